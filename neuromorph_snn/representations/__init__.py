@@ -1,0 +1,1 @@
+"""From a neuron to numbers: morphometrics, point clouds and images."""
