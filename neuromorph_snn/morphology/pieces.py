@@ -1,0 +1,154 @@
+"""What each tree of a file is: the cell, a piece of it, another cell or an annotation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neuromorph_snn.morphology import geometry, tree
+from neuromorph_snn.morphology.nodes import APICAL_TYPE, SOMA_TYPE, UNTYPED, Nodes, count_of
+
+#: The roles of a tree, in the order of their rows in a Neuron. The first two are measured.
+MAIN, DETACHED, OTHER_CELL, OUTLINE, LONE_POINT = range(5)
+
+# Soma nodes under this share of the largest soma's size are mislabelled cable.
+_LEAST_SOMA_SHARE = 0.25
+# Within this many soma sizes, other soma nodes are the same soma. Touching cells are at 2.
+_SAME_SOMA = 1.5
+# Within this many soma sizes, a tree of any type is a neurite.
+_AT_SOMA = 3.0
+
+
+class Pieces(NamedTuple):
+    """The trees of one file."""
+
+    number: np.ndarray  #: for each node, its tree
+    role: np.ndarray  #: for each tree
+    soma: np.ndarray  #: the rows of the measured cell's soma
+    stray: np.ndarray  #: the rows that have the soma's type but are cable
+    notes: list[str]
+
+
+def survey_pieces(nodes: Nodes, length: np.ndarray, degree: np.ndarray, step: float) -> Pieces:
+    """Find the soma, and give each tree its role.
+
+    Parameters
+    ----------
+    length, degree
+        For each node, the length of the edge to its parent and its number of edges.
+    step
+        The grid on which distances are compared.
+    """
+    number = tree.number_trees(nodes.parent)
+    marked = np.flatnonzero(nodes.type == SOMA_TYPE)
+    cable = np.bincount(number, length)
+    role = np.full(len(cable), DETACHED)
+    soma, stray = marked, marked[:0]
+    if len(marked) == len(number) and np.count_nonzero(degree > 2) > 1:
+        soma, stray = stray, soma
+    elif np.count_nonzero(_starts_soma(nodes, marked)) > 1:
+        soma, stray, elsewhere = _choose_soma(nodes, marked, number, length, step)
+        role[elsewhere] = OTHER_CELL
+    if len(cable) > 1:
+        role[_find_outlines(nodes, number, degree, soma)] = OUTLINE
+        if cable.any() or len(soma):
+            role[(cable == 0) & (role == DETACHED)] = LONE_POINT
+        role[number[soma]] = DETACHED
+    rows = soma if len(soma) else np.flatnonzero(role[number] == DETACHED)
+    if len(cable) > 1:
+        rows = geometry.pick_least(rows, np.zeros_like(number), [-cable[number], *nodes.xyz.T])
+    role[number[rows[0]]] = MAIN
+    return Pieces(number, role, soma, stray, _describe(role, cable, len(soma), len(stray)))
+
+
+def _starts_soma(nodes: Nodes, marked: np.ndarray) -> np.ndarray:
+    above = nodes.parent[marked]
+    return (above < 0) | (nodes.type[above] != SOMA_TYPE)
+
+
+def _measure_somata(
+    nodes: Nodes, rows: np.ndarray, cluster: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The centre of each cluster of soma nodes, and its size: its reach or its largest radius."""
+    xyz = nodes.xyz[rows]
+    centre = np.column_stack([np.bincount(cluster, axis) / np.bincount(cluster) for axis in xyz.T])
+    size = np.zeros(len(centre))
+    reach = np.linalg.norm(xyz - centre[cluster], axis=1)
+    np.maximum.at(size, cluster, np.fmax(reach, nodes.radius[rows]))
+    return centre, size
+
+
+def _choose_soma(
+    nodes: Nodes, marked: np.ndarray, number: np.ndarray, length: np.ndarray, step: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Among several clusters of soma nodes, take the one with the most cable.
+
+    Returns its rows, the rows of clusters that are no soma, and which trees are other cells'.
+    """
+    starts = np.zeros(len(number), bool)
+    starts[marked] = _starts_soma(nodes, marked)
+    tops, cluster = np.unique(
+        tree.nearest_marked(nodes.parent, starts)[marked], return_inverse=True
+    )
+    centre, size = _measure_somata(nodes, marked, cluster)
+    size, home = geometry.snap(size, step), number[tops]
+    wired = np.bincount(number, nodes.type != SOMA_TYPE)[home] > 0
+    real = size >= _LEAST_SOMA_SHARE * size[wired if wired.any() else slice(None)].max()
+    owner = _nearest_tree(nodes.xyz, number, np.unique(home[real]))
+    cable = np.bincount(owner[number], length, len(owner))
+    keys = [-cable[home], -size, *geometry.snap(centre - centre[0], step).T]
+    (main,) = geometry.pick_least(np.flatnonzero(real), np.zeros_like(home), keys)
+    apart = geometry.snap(geometry.distances(centre, centre[main]), step)
+    same = apart <= _SAME_SOMA * np.maximum(size, size[main])
+    ours = np.isin(owner, home[same]) | np.isin(np.arange(len(owner)), home[same])
+    return marked[same[cluster]], marked[(~same & ours[home])[cluster]], ~ours
+
+
+def _nearest_tree(xyz: np.ndarray, number: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """For each tree, the one of `candidates` that it comes closest to."""
+    owner = np.arange(number.max() + 1)
+    if len(candidates) in (1, len(owner)):
+        return owner if len(candidates) > 1 else np.full_like(owner, candidates[0])
+    from scipy.spatial import KDTree
+
+    fixed = np.isin(number, candidates)
+    gap, nearest = KDTree(xyz[fixed]).query(xyz[~fixed])
+    loose = number[~fixed]
+    closest = geometry.pick_least(np.arange(len(loose)), loose, [gap, *xyz[~fixed].T])
+    owner[loose[closest]] = number[fixed][nearest[closest]]
+    return owner
+
+
+def _find_outlines(
+    nodes: Nodes, number: np.ndarray, degree: np.ndarray, soma: np.ndarray
+) -> np.ndarray:
+    """Which trees are unbranched lines, away from the soma, of a type that no neurite has."""
+    standard = (nodes.type >= SOMA_TYPE) & (nodes.type <= APICAL_TYPE)
+    if standard.all():
+        return np.zeros(number.max() + 1, bool)
+    neural = standard | (degree > 2) | ((nodes.type == UNTYPED) & (nodes.radius > 0))
+    if len(soma):
+        centre, size = _measure_somata(nodes, soma, np.zeros_like(soma))
+        neural |= geometry.distances(nodes.xyz, centre[0]) <= _AT_SOMA * size[0]
+    is_neural = np.bincount(number, neural) > 0
+    neural_types = np.unique(nodes.type[is_neural[number]])
+    return (np.bincount(number, np.isin(nodes.type, neural_types)) == 0) & is_neural.any()
+
+
+def _describe(role: np.ndarray, cable: np.ndarray, n_soma: int, n_stray: int) -> list[str]:
+    notes = [] if n_soma else ["no soma: centred on the cable and rooted by geometry"]
+    if n_stray:
+        notes.append(f"{count_of(n_stray, 'node')} with the soma's type read as cable")
+    if len(role) == 1:
+        return notes
+    count, total = np.bincount(role, minlength=5), np.bincount(role, cable, 5)
+    texts = {
+        DETACHED: "kept {} with {:,.0f} um of cable",
+        OTHER_CELL: "a second cell is not measured: {} with {:,.0f} um of cable",
+        OUTLINE: "not measured: {}, {:,.0f} um long",
+        LONE_POINT: "not measured: {}",
+    }
+    nouns = ("detached piece", "tree", "outline", "isolated point")
+    for (kind, text), noun in zip(texts.items(), nouns, strict=True):
+        if count[kind]:
+            notes.append(text.format(count_of(count[kind], noun), total[kind]))
+    return notes
