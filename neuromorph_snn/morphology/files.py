@@ -105,7 +105,10 @@ def no_neuron_files(path: Path, names: list[str]) -> InputError:
 
 
 def list_entries(path: Path) -> Iterator[Entry]:
-    """Yield every visible file of a folder or archive, in one pass."""
+    """Yield every visible file of a folder or archive in one pass, or else the file `path`."""
+    if not holds_many(path):
+        yield path.name, path.absolute
+        return
     if path.is_dir():
         yield from _list_folder(path.absolute())
         return

@@ -13,7 +13,7 @@ from neuromorph_snn.errors import InputError
 Scale = float | Sequence[float]
 
 # Whole-brain axons of the mouse reach about 15 mm; the smallest cells of a worm, 10 um.
-_USUAL_SPAN = (3.0, 30_000.0)
+SMALLEST_SPAN, LARGEST_SPAN = 3.0, 30_000.0
 
 
 def parse_scale(value: Any) -> float | tuple[float, ...]:
@@ -47,8 +47,8 @@ def apply_scale(xyz: np.ndarray, radius: np.ndarray, scale: Scale) -> tuple[np.n
 
 def warn_of_units(span: float) -> tuple[str, ...]:
     """A warning if a cell of this span can hardly be in micrometres; else nothing."""
-    if span > _USUAL_SPAN[1]:
+    if span > LARGEST_SPAN:
         return (f"spans {span:,.0f} um: if its units are nanometres, give a scale of 0.001",)
-    if 0 < span < _USUAL_SPAN[0]:
+    if 0 < span < SMALLEST_SPAN:
         return (f"spans {span:.2g} um: if its units are millimetres, give a scale of 1000",)
     return ()
