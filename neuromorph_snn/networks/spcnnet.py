@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from neuromorph_snn.errors import InputError
 from neuromorph_snn.networks.base import PointNetwork, check_sizes
 from neuromorph_snn.networks.tnet import TNet
-from neuromorph_snn.spiking.context import report
+from neuromorph_snn.spiking.context import report, uses_kernels
+from neuromorph_snn.spiking.kernels.stack import SpikeStack
 from neuromorph_snn.spiking.layers import Layer, Linear, make_layers
 from neuromorph_snn.spiking.neurons import LIF, check_choice
 
@@ -61,7 +62,7 @@ class SPCNNet(PointNetwork):
             raise InputError(f"widths needs at least two layers, not {widths!r}.")
         activation = LIF if neuron == "lif" else nn.ReLU
         self.time_steps = time_steps if neuron == "lif" else 1
-        self.pools_rate = pool == "rate"
+        self.spiking, self.pools_rate = neuron == "lif", pool == "rate"
         self.align = TNet(3, tnet_widths, tnet_head_widths) if tnet_widths else None
         self.narrow = nn.Sequential(*make_layers([in_channels, *widths[:-1]], activation))
         self.wide = Layer(widths[-2], widths[-1], activation() if self.pools_rate else None)
@@ -77,9 +78,29 @@ class SPCNNet(PointNetwork):
             aligned = (self.align(xyz)[:, :, None] * xyz[..., None, :]).sum(-1)
             report(self, "alignment", 3 * aligned.numel())
             x = torch.cat([aligned, x[..., 3:]], -1)
+        layers = [layer for layer in (*self.narrow, self.wide) if isinstance(layer, Layer)]
+        widths = [layer.linear.out_features for layer in layers]
+        if self.spiking and not self.pools_rate and uses_kernels(x, *widths):
+            return _pool_trains(x, layers, self.time_steps)
         for layer in self.narrow:
             x = layer(x, self.time_steps)
         return self.wide.mean_over_points(x) if self.pools_rate else self.wide.max_over_points(x)
 
     def classify(self, pooled: Tensor) -> Tensor:
         return self.head(pooled)
+
+
+def _pool_trains(x: Tensor, layers: Sequence[Layer], steps: int) -> Tensor:
+    """LIF layers under a constant input, a last layer and the maximum, on spikes held as bits."""
+    first, *middle, last = layers
+    z, (scale, shift) = first.project(x)
+    stack = SpikeStack(torch.addcmul(shift, z[0], scale), first.dynamics(), steps)
+    for layer in middle:
+        _, *moments = stack.read(None, layer.norm.training)
+        scale, shift = layer.affine(moments, stack.count)
+        stack.add(scale[:, None] * layer.linear.weight, shift, layer.dynamics())
+    # The normalisation is monotone in each channel, so only its sign has to precede the pool.
+    sign = torch.where(last.norm.weight < 0, -1.0, 1.0)
+    pooled, *moments = stack.read(sign[:, None] * last.linear.weight, last.norm.training)
+    scale, shift = last.affine(moments, stack.count)
+    return torch.addcmul(shift, pooled, sign * scale)

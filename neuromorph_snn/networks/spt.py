@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +15,7 @@ from neuromorph_snn.spiking.encoding import PointEncoder
 from neuromorph_snn.spiking.geometry import farthest_indices, gather_points, nearest_indices
 from neuromorph_snn.spiking.hybrid import HybridNeuron
 from neuromorph_snn.spiking.layers import Layer, Linear, make_layers
-from neuromorph_snn.spiking.neurons import KINDS, Integrator, check_choice
+from neuromorph_snn.spiking.neurons import EXPERTS, Integrator, check_choice
 
 
 def _schedule(n_points: int, n_stages: int) -> list[int]:
@@ -78,7 +79,7 @@ class SpikingPointTransformer(PointNetwork):
         fast: bool = True,
     ) -> None:
         super().__init__(in_channels, fast)
-        check_choice("neuron", neuron, ("hd-if", *KINDS))
+        check_choice("neuron", neuron, ("hd-if", *EXPERTS))
         check_sizes(n_classes=n_classes, n_points=n_points, points_per_step=points_per_step)
         check_sizes(time_steps=time_steps, widths=widths, attention_width=attention_width)
         check_sizes(n_neighbours=n_neighbours, head_widths=head_widths)
@@ -91,6 +92,15 @@ class SpikingPointTransformer(PointNetwork):
             encoding, time_steps = "direct", 1
         self.stage_points, self.n_neighbours = tuple(stage_points), n_neighbours
         self.time_steps = time_steps
+        self._sizes: dict[str, Any] = {
+            "n_classes": n_classes,
+            "in_channels": in_channels,
+            "widths": widths,
+            "stage_points": stage_points,
+            "attention_width": attention_width,
+            "n_neighbours": n_neighbours,
+            "head_widths": head_widths,
+        }
         activation = Integrator if spiking else nn.ReLU
 
         def block_neuron(width: int) -> nn.Module | None:
@@ -115,6 +125,10 @@ class SpikingPointTransformer(PointNetwork):
             nn.Dropout(dropout),
             Linear(head[-1], n_classes),
         )
+
+    def twin(self) -> "SpikingPointTransformer":
+        """An untrained network of the same sizes without spikes."""
+        return SpikingPointTransformer(**self._sizes, spiking=False)
 
     def _sample(self, points: Tensor) -> list[Tensor]:
         """The rows that each stage takes from the one before: (steps, batch, points) for each.

@@ -6,10 +6,13 @@ Features are (steps, batch, points, width), and `neighbours` (steps, batch, poin
 import torch
 from torch import Tensor, nn
 
-from neuromorph_snn.spiking.context import is_observed, report
+from neuromorph_snn.spiking.context import is_observed, report, uses_kernels
 from neuromorph_snn.spiking.geometry import gather_points
+from neuromorph_snn.spiking.kernels import attention as kernels
 from neuromorph_snn.spiking.layers import Activation, Layer
-from neuromorph_snn.spiking.neurons import Integrator
+from neuromorph_snn.spiking.neurons import Integrator, dynamics_of
+
+_TILE = 1 << 23  # values in one tensor of edges, in inference
 
 
 class TransitionDown(nn.Module):
@@ -77,14 +80,42 @@ class Attention(nn.Module):
     def forward(self, features: Tensor, offsets: Tensor, neighbours: Tensor) -> Tensor:
         x = self.widen(self.neuron(features))
         query, key, value = self.query(x), self.key(x), self.value(x)
+        attend = self._attend_fused if uses_kernels(x, x.shape[-1]) else self._attend
+        tile = x.shape[2]
+        if not (self.training or is_observed()):
+            # Without batch statistics, only a few points' edges need exist at a time.
+            tile = max(1, _TILE // (neighbours[:, :, 0].numel() * x.shape[-1]))
+        tiles = zip(*(part.split(tile, 2) for part in (query, offsets, neighbours)), strict=True)
+        total = torch.cat([attend(key, value, *parts) for parts in tiles], 2)
+        return features + self.narrow(self.sum_neuron(total))
+
+    def _attend(
+        self, key: Tensor, value: Tensor, query: Tensor, offsets: Tensor, neighbours: Tensor
+    ) -> Tensor:
         code, rows = self.position(offsets)
         if rows is not None:
             code = code.index_select(1, rows.flatten()).unflatten(1, rows.shape)
         relation = self.relation_neuron(query[..., None, :] - gather_points(key, neighbours) + code)
-        scores = self.score(self.hidden(relation)) * x.shape[-1] ** -0.5
+        scores = self.score(self.hidden(relation)) * key.shape[-1] ** -0.5
         weights = (scores - scores.detach().amax(-2, keepdim=True)).exp()
-        # Dividing last keeps a mean of ones at exactly 1, which is on the next neuron's threshold.
-        total = (weights * (gather_points(value, neighbours) + code)).sum(-2) / weights.sum(-2)
         report(self, "weighted sum", scores.numel())
         report(self, "softmax", scores.numel())
-        return features + self.narrow(self.sum_neuron(total))
+        # Dividing last keeps a mean of ones at exactly 1, which is on the next neuron's threshold.
+        return (weights * (gather_points(value, neighbours) + code)).sum(-2) / weights.sum(-2)
+
+    def _attend_fused(
+        self, key: Tensor, value: Tensor, query: Tensor, offsets: Tensor, neighbours: Tensor
+    ) -> Tensor:
+        batch, points, count = neighbours.shape[1:]
+        code, rows = self.position(offsets)
+        if rows is None:
+            code = code.flatten(2, 3)
+            rows = torch.arange(points * count).view(points, count).repeat(batch, 1, 1)
+        else:
+            code = code[:, None].repeat(1, batch, 1, 1)
+        neuron = dynamics_of(self.relation_neuron)
+        assert neuron is not None
+        hidden = self.hidden(kernels.relate(neuron, neighbours, rows, query, key, code))
+        # The shift of the scores' normalisation cancels in the softmax.
+        z, (scale, _) = self.score.project(hidden)
+        return kernels.attend(neighbours, rows, z, scale * len(scale) ** -0.5, value, code)

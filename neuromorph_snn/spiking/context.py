@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from neuromorph_snn.spiking.kernels.launch import WIDTH_STEP
+
 Observer = Callable[[nn.Module, str, Any], None]
 
 
@@ -58,10 +60,11 @@ def report(module: nn.Module, topic: str, value: Any) -> None:
         observer(module, topic, value)
 
 
-def uses_kernels(x: Tensor) -> bool:
-    """Whether the compiled kernels should take `x`."""
+def uses_kernels(x: Tensor, *widths: int) -> bool:
+    """Whether the compiled kernels should take `x`, in layers of these widths."""
     state = _current.get()
-    return state.fast and state.observer is None and x.is_cpu and x.dtype == torch.float32
+    wanted = state.fast and state.observer is None and x.is_cpu and x.dtype == torch.float32
+    return wanted and not any(width % WIDTH_STEP for width in widths)
 
 
 def uniform(shape: tuple[int, ...], training: bool) -> Tensor:

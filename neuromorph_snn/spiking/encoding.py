@@ -47,7 +47,7 @@ class PointEncoder(nn.Module):
         size = min(n, max(self.points_per_step, n // steps))
         fresh = min(size, (n - size) // max(steps - 1, 1))
         pool, arrivals = torch.arange(n).expand(batch, n), []
-        for count in [size] + [fresh] * (steps - 1):
+        for count in [size] + [fresh] * (steps - 1 if fresh else 0):
             chosen = farthest_indices(gather_points(xyz, pool), count, self.training)
             report(self, "sampling and neighbours", 3 * count * pool.numel())
             arrivals.append(pool.gather(1, chosen))

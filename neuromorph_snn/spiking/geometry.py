@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from neuromorph_snn.representations.sampling import farthest_batch
-from neuromorph_snn.spiking.context import uniform
+from neuromorph_snn.spiking.context import uniform, uses_kernels
+from neuromorph_snn.spiking.kernels import neighbours
 
 
 def gather_points(values: Tensor, index: Tensor) -> Tensor:
@@ -22,6 +23,11 @@ def farthest_indices(xyz: Tensor, count: int, training: bool) -> Tensor:
 
 
 def nearest_indices(xyz: Tensor, count: int) -> Tensor:
-    """Each point's nearest points, itself first: (..., n, 3) to (..., n, count)."""
-    x, y, z = ((axis[..., None] - axis[..., None, :]).square() for axis in xyz.detach().unbind(-1))
-    return (x + y + z).topk(count, largest=False).indices
+    """From (..., n, 3) to (..., n, count), nearest first, and in ties the lowest row first."""
+    xyz, n = xyz.detach(), xyz.shape[-2]
+    if uses_kernels(xyz):
+        return neighbours.nearest_indices(xyz, count)
+    x, y, z = ((axis[..., None] - axis[..., None, :]).square() for axis in xyz.unbind(-1))
+    # Floats that are not negative sort like their bits, which leaves room for the row.
+    keys = (x + y + z).float().view(torch.int32).long() * n + torch.arange(n, device=xyz.device)
+    return keys.topk(count, largest=False).indices

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from neuromorph_snn.spiking.context import report
+from neuromorph_snn.spiking.context import report, uses_kernels
+from neuromorph_snn.spiking.kernels.hybrid import fire_hybrid
 from neuromorph_snn.spiking.layers import Linear
-from neuromorph_snn.spiking.neurons import KINDS, Integrator, SpikingNeuron, spike
+from neuromorph_snn.spiking.neurons import EXPERTS, Integrator, SpikingNeuron, spike
 
 
 class HybridNeuron(SpikingNeuron):
@@ -18,8 +19,8 @@ class HybridNeuron(SpikingNeuron):
     def __init__(self, width: int, time_steps: int, threshold: float = 0.2) -> None:
         super().__init__()
         self.threshold = threshold
-        self.gate = Linear(time_steps * width, len(KINDS))
-        self.experts = nn.ModuleList(Integrator(kind) for kind in KINDS)
+        self.gate = Linear(time_steps * width, len(EXPERTS))
+        self.experts = nn.ModuleList(Integrator(kind) for kind in EXPERTS)
 
     def weights(self, currents: Tensor) -> Tensor:
         """The share of each expert, of shape (batch, points, 4)."""
@@ -39,6 +40,9 @@ class HybridNeuron(SpikingNeuron):
 
     def forward(self, currents: Tensor) -> Tensor:
         weights = self.weights(currents)
+        if uses_kernels(currents, currents.shape[-1]):
+            rate = self.get_parameter(f"experts.{EXPERTS.index('plif')}.rate_logit").sigmoid()
+            return fire_hybrid(currents, weights, rate, self.threshold)
         report(self, "gate", weights)
         # Three more experts than a plain neuron, and four products to mix them.
         report(self, "neuron updates", 7 * currents.numel())

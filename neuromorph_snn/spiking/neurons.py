@@ -9,10 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from neuromorph_snn.errors import InputError
-from neuromorph_snn.spiking.context import uniform
+from neuromorph_snn.spiking.context import uniform, uses_kernels
+from neuromorph_snn.spiking.kernels.dynamics import IDENTITY, RELU, SIGMOID, Dynamics, just_below
+from neuromorph_snn.spiking.kernels.fire import fire_bare
 
+# In the order of their numbers in the kernels.
 SURROGATES = ("arctan", "sigmoid", "tanh")
-KINDS = ("lif", "eif", "plif", "if")
+EXPERTS = ("lif", "eif", "plif", "if")
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
@@ -77,6 +80,12 @@ class LIF(SpikingNeuron):
         self.leak, self.threshold, self.surrogate = leak, threshold, surrogate
         self.detach_reset, self.initial = detach_reset, initial
 
+    def starting_potentials(self, currents: Tensor) -> Tensor | None:
+        """Draw the potentials before the first step, unless they are 0."""
+        if not self.initial:
+            return None
+        return self.initial * uniform(currents.shape[1:], self.training).to(currents)
+
     def forward(self, currents: Tensor) -> Tensor:
         # A Leaky holds its potential and lists itself globally, so it lives for this call only.
         leaky = snntorch.Leaky(
@@ -87,9 +96,9 @@ class LIF(SpikingNeuron):
             reset_delay=self.detach_reset,
         )
         leaky.instances.remove(leaky)
-        potential = torch.zeros_like(currents[0])
-        if self.initial:
-            potential += self.initial * uniform(potential.shape, self.training).to(potential)
+        potential = self.starting_potentials(currents)
+        if potential is None:
+            potential = torch.zeros_like(currents[0])
         train = []
         for current in currents:
             spikes, potential = leaky(current, potential)
@@ -110,7 +119,7 @@ class Integrator(SpikingNeuron):
 
     def __init__(self, kind: str = "lif") -> None:
         super().__init__()
-        check_choice("kind", kind, KINDS)
+        check_choice("kind", kind, EXPERTS)
         self.kind = kind
         self.rest = -0.1 if kind == "eif" else 0.0
         if kind == "plif":
@@ -134,4 +143,19 @@ class Integrator(SpikingNeuron):
         return torch.stack(before), torch.stack(after[1:])
 
     def forward(self, currents: Tensor) -> Tensor:
+        if uses_kernels(currents) and (dynamics := dynamics_of(self)):
+            return fire_bare(currents, dynamics)
         return spike(self.potentials(currents)[0] - self.threshold)
+
+
+def dynamics_of(activation: nn.Module) -> Dynamics | None:
+    """An activation as the kernels take it, or None if they have no such neuron."""
+    if isinstance(activation, LIF):
+        output, leak = SURROGATES.index(activation.surrogate), float(activation.leak)
+        return Dynamics(output, leak, 1.0, float(activation.threshold), activation.detach_reset)
+    if isinstance(activation, Integrator) and activation.kind in ("lif", "if"):
+        rate = 0.5 if activation.kind == "lif" else 1.0
+        return Dynamics(SIGMOID, rate, rate, just_below(activation.threshold))
+    if isinstance(activation, nn.ReLU | nn.Identity):
+        return Dynamics(RELU if isinstance(activation, nn.ReLU) else IDENTITY)
+    return None

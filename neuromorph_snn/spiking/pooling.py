@@ -6,6 +6,9 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from neuromorph_snn.spiking.context import uses_kernels
+from neuromorph_snn.spiking.kernels import pooling as kernels
+
 _CHUNK = 1 << 24  # outputs formed at a time
 
 
@@ -33,11 +36,15 @@ class _MaxProduct(torch.autograd.Function):
 
 def max_product(x: Tensor, weight: Tensor) -> Tensor:
     """``(x @ weight.T).max(-2)``, whose gradient goes to the first point that reaches it."""
+    if uses_kernels(x, *weight.shape):
+        return kernels.max_product(x, weight)
     return _MaxProduct.apply(x.flatten(0, -3), weight).unflatten(0, x.shape[:-2])
 
 
 def moments(x: Tensor) -> tuple[Tensor, Tensor]:
     """The mean and covariance of the last axis, over all others."""
+    if uses_kernels(x, x.shape[-1]):
+        return kernels.moments(x)
     rows = x.flatten(0, -2)
     mean = rows.mean(0)
     centred = rows - mean
