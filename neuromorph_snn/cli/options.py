@@ -1,13 +1,14 @@
 """Options that several commands share."""
 
 import ast
-import math
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+
+from neuromorph_snn.errors import InputError
 
 Decorator = Callable[[Any], Any]
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -23,13 +24,12 @@ def _combine(*decorators: Decorator) -> Decorator:
 
 
 def _parse_scale(_: click.Context, __: click.Parameter, text: str) -> float | tuple[float, ...]:
+    from neuromorph_snn.morphology.units import parse_scale
+
     try:
-        numbers = tuple(float(part) for part in re.split(r"[,;x\s]+", text.strip()))
-    except ValueError:
-        numbers = ()
-    if len(numbers) not in (1, 3) or not all(0 < number < math.inf for number in numbers):
-        raise click.BadParameter("give one positive number (0.001) or three (0.25,0.25,2).")
-    return numbers[0] if len(numbers) == 1 else numbers
+        return parse_scale(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
 
 
 def _parse_value(text: str) -> Any:

@@ -24,7 +24,7 @@ from neuromorph_snn.datasets.labels import (
 )
 from neuromorph_snn.datasets.mixed_units import Size, describe_mixed_units, measure_size
 from neuromorph_snn.datasets.streaming import CountedFiles, Outcome, apply_to_file
-from neuromorph_snn.datasets.tables import Row, read_table
+from neuromorph_snn.datasets.tables import Row, read_table, tidy_text
 from neuromorph_snn.errors import InputError
 from neuromorph_snn.morphology import Neuron, NeuronFile, Scale, formats, make_arbor
 from neuromorph_snn.morphology.files import list_entries, no_neuron_files
@@ -91,12 +91,22 @@ def load_collection(
     read = partial(apply_to_file, partial(_size_and_keep, keep))
     outcomes = sorted(
         parallel.imap(read, CountedFiles(files, len(rows)), jobs, "Reading"),
-        key=lambda outcome: outcome.name.split("/"),
+        key=lambda outcome: tidy_text(outcome.name).split("/"),
     )
     labelling.faults |= {outcome.name: outcome.error for outcome in outcomes if outcome.error}
     collection = _assemble([item for item in outcomes if not item.error], labelling, skip_bad)
     for note in collection.notes:
         logger.info("%s", note)
+    for cause in collection.excluded.values():
+        logger.warning("Left out %s", cause)
+    if collection.repairs:
+        name, notes = next(iter(collection.repairs.items()))
+        logger.info(
+            "Repairs or remarks for %s, such as %s: %s. `check` lists them all.",
+            count_of(len(collection.repairs), "file"),
+            name,
+            "; ".join(notes),
+        )
     return collection
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from neuromorph_snn.datasets.labels import list_some
 from neuromorph_snn.morphology import Neuron
 from neuromorph_snn.morphology.nodes import count_of
-from neuromorph_snn.morphology.units import LARGEST_SPAN
+from neuromorph_snn.morphology.units import LARGEST_SPAN, warn_of_units
 
 # The cells of one real collection differ up to 50-fold in span, without gaps; units, 1000-fold.
 _LEAST_GAP = 8
@@ -61,14 +61,15 @@ def _median(values: np.ndarray) -> float:
 
 
 def _describe(names: Sequence[str], span: np.ndarray, large: np.ndarray, small: np.ndarray) -> str:
-    few_large = len(large) <= len(small)
-    too_large = few_large or np.median(span[large]) > LARGEST_SPAN
-    lines = ["The units are mixed."]
-    for rows, named in ((large, too_large), (small, not few_large)):
+    """Name the files whose size is implausible, and those that are a small minority."""
+    sides = [(rows, float(np.median(span[rows]))) for rows in (large, small)]
+    lines, undecided = ["The units are mixed."], not any(warn_of_units(size) for _, size in sides)
+    for rows, size in sides:
+        share = len(rows) / (len(large) + len(small))
+        named = warn_of_units(size) or share <= (0.6 if undecided else 0.25)
         listed = f": {list_some([names[row] for row in rows], _MOST_NAMED)}" if named else ""
-        lines.append(
-            f"  About {np.median(span[rows]):,.6g} um across, {count_of(len(rows), 'file')}{listed}"
-        )
+        across = f"{size:,.0f}" if size >= 10 else f"{size:.2g}"
+        lines.append(f"  About {across} um across, {count_of(len(rows), 'file')}{listed}")
     lines.append(
         "Add a column 'scale' to the label table, with the micrometres in one unit of each file "
         "(0.001 for nanometres), or convert the files."

@@ -154,6 +154,11 @@ def _make_row(where: str, values: dict[str, str], label_is_date: bool) -> Row:
                 f"{where}: {field} is {text}, a spreadsheet's error. Mend or clear it."
             )
     text = values.pop("scale", "")
+    if (text.count(",") != 2 or re.search(r"\d[;x ]+\d", text)) and not re.fullmatch(
+        r"[1-9]\d*,\d{3}", text
+    ):
+        # Commas that neither divide three numbers nor could mark thousands are decimal marks.
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     try:
         scale = parse_scale(text) if text else None
     except InputError as error:

@@ -9,7 +9,7 @@ from neuromorph_snn.errors import InputError
 from neuromorph_snn.morphology import geometry, tree
 from neuromorph_snn.morphology.canonical import canonicalise
 from neuromorph_snn.morphology.neuron import Neuron
-from neuromorph_snn.morphology.nodes import APICAL_TYPE, AXON_TYPE, SOMA_TYPE, Nodes
+from neuromorph_snn.morphology.nodes import APICAL_TYPE, AXON_TYPE, SOMA_TYPE, Nodes, plain_array
 
 SOMA, AXON, BASAL, APICAL = range(4)
 PARTS = ("all", "dendrites", "axon")
@@ -128,7 +128,7 @@ def make_arbor(neuron: Neuron, parts: str = "all") -> Arbor:
 
 
 def _first_rows(nodes: Nodes, count: int) -> Nodes:
-    return Nodes(*(np.require(column[:count], requirements="WE") for column in nodes))
+    return Nodes(*(plain_array(column[:count]) for column in nodes))
 
 
 def _assign_compartments(nodes: Nodes) -> np.ndarray:

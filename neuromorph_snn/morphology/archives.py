@@ -79,6 +79,9 @@ def _list_tar(path: Path) -> Iterator[Member]:
                 yield name, partial(_read, partial(archive.extractfile, info), info.size, name)
             elif info.issym() or info.islnk():
                 yield name, partial(_refuse_link, name)
+        # tarfile takes a cut between members for the end, where a block of zeros should follow.
+        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
+            raise EOFError("its end is missing")
 
 
 def _refuse_link(name: str) -> bytes:

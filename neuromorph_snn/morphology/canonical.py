@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from neuromorph_snn.morphology import geometry, tree
 from neuromorph_snn.morphology.nodes import (
@@ -14,6 +13,7 @@ from neuromorph_snn.morphology.nodes import (
     Nodes,
     count_of,
 )
+from neuromorph_snn.morphology.ordering import order_rows
 from neuromorph_snn.morphology.pieces import DETACHED, MAIN, Pieces, survey_pieces
 
 # A detached piece starts at a tip, unless another of its nodes is this much nearer to the soma.
@@ -45,11 +45,12 @@ def canonicalise(nodes: Nodes) -> tuple[Nodes, int, list[str]]:
     notes += pieces.notes
     mistyped[pieces.stray] = True
     role = pieces.role[pieces.number]
+    measured = role <= DETACHED
 
-    centroid = geometry.cable_centroid(nodes.xyz, nodes.parent, length * (role <= DETACHED))
+    centroid = geometry.cable_centroid(nodes.xyz, nodes.parent, length * measured)
     off_centre = geometry.snap(geometry.distances(nodes.xyz, centroid), step)
     roots = _choose_roots(nodes, pieces, length, degree, off_centre, step)
-    if (nodes.parent[roots] >= 0).any():
+    if np.count_nonzero(nodes.parent[roots] >= 0):
         old_root = np.flatnonzero(nodes.parent < 0)[pieces.role == MAIN][0]
         if len(pieces.soma) and old_root not in pieces.soma:
             notes.append("re-rooted at the soma")
@@ -58,10 +59,10 @@ def canonicalise(nodes: Nodes) -> tuple[Nodes, int, list[str]]:
         nodes = nodes._replace(parent=parent).take(rows)
         role, mistyped, off_centre = role[rows], mistyped[rows], off_centre[rows]
         length = geometry.snap(tree.edge_lengths(nodes.xyz, nodes.parent), step)
-    if mistyped.any():
+    if count or len(pieces.stray):
         nodes = nodes._replace(type=_take_branch_type(nodes, mistyped))
-    order = tree.preorder(nodes.parent, _rank_siblings(nodes, role, length, off_centre, step))
-    return nodes.take(order), int(np.count_nonzero(role <= DETACHED)), notes
+    order = order_rows(nodes, role, length, off_centre, step)
+    return nodes.take(order), int(np.count_nonzero(measured)), notes
 
 
 def _mark_unmeasured(nodes: Nodes) -> tuple[Nodes, list[str]]:
@@ -79,7 +80,10 @@ def _find_fork_and_end_labels(
 ) -> np.ndarray:
     """The nodes of types 5 and 6, if these mark forks and ends and are not neurite types."""
     forks, ends = type == FORK_TYPE, type == END_TYPE
-    return (forks | ends) & ((children[forks] > 1).all() and (degree[ends] == 1).all())
+    labelled = forks | ends
+    if np.count_nonzero(labelled):
+        labelled &= (children[forks] > 1).all() and (degree[ends] == 1).all()
+    return labelled
 
 
 def _take_branch_type(nodes: Nodes, mistyped: np.ndarray) -> np.ndarray:
@@ -104,84 +108,40 @@ def _choose_roots(
     the main tree starts at the fork that divides its cable most evenly. Every other tree starts
     at its tip nearest to the centre. Forks and tips stay in place when the cable is resampled.
     """
-    number = pieces.number
-    if len(pieces.role) == len(pieces.soma) == 1:
-        return pieces.soma
-    if len(pieces.soma):
-        is_soma = nodes.type == SOMA_TYPE
-        is_soma[pieces.stray] = False
-        has_soma = np.bincount(number[is_soma], minlength=len(pieces.role)) > 0
-        candidates = is_soma if has_soma.all() else is_soma | ~has_soma[number]
-        centre = nodes.xyz[pieces.soma].mean(axis=0)
-        score = geometry.snap(geometry.distances(nodes.xyz, centre), step)
-        score[~is_soma & (degree > 1)] *= _TIP_PREFERENCE
+    number, rows = pieces.number, pieces.soma
+    several = len(pieces.role) > 1
+    if len(rows) == 1 and not several:
+        return rows
+    if len(rows):
+        centre = nodes.xyz[rows].sum(axis=0) / len(rows)
+        handicap: np.ndarray | float = 1.0
+        if several:
+            is_soma = nodes.type == SOMA_TYPE
+            is_soma[pieces.stray] = False
+            has_soma = np.bincount(number[is_soma], minlength=len(pieces.role)) > 0
+            rows = np.flatnonzero(is_soma | ~has_soma[number])
+            handicap = np.where(is_soma[rows] | (degree[rows] < 2), 1, _TIP_PREFERENCE)
+        score = geometry.snap(geometry.distances(nodes.xyz[rows], centre), step) * handicap
     else:
-        in_main = pieces.role[number] == MAIN
-        candidates = (degree < 2) | (in_main & (degree > 2))
-        score = np.where(in_main, _heaviest_branch(nodes.parent, number, length), off_centre)
+        rows = (degree != 2).nonzero()[0]
+        score = _heaviest_branch(nodes.parent, number, length)[rows]
+        if several:
+            in_main = pieces.role[number[rows]] == MAIN
+            score = np.where(in_main, score, np.where(degree[rows] < 2, off_centre[rows], np.inf))
 
     def keys() -> Iterator[np.ndarray]:
-        yield from (score, off_centre)
-        yield _heaviest_branch(nodes.parent, number, length)
-        yield from (-degree, -np.nan_to_num(nodes.radius), nodes.type, *nodes.xyz.T)
+        yield score
+        yield off_centre[rows]
+        yield _heaviest_branch(nodes.parent, number, length)[rows]
+        yield from (-degree[rows], -np.nan_to_num(nodes.radius[rows]), nodes.type[rows])
+        yield from nodes.xyz[rows].T
 
-    return geometry.pick_least(np.flatnonzero(candidates), number, keys())
+    return rows[geometry.pick_least(keys(), number[rows] if several else None)]
 
 
 def _heaviest_branch(parent: np.ndarray, number: np.ndarray, length: np.ndarray) -> np.ndarray:
     """For each node, the most cable that lies in one direction from it."""
     below = tree.sum_up(parent, length)
-    heaviest = np.append(np.bincount(number, length)[number] - below + length, 0)
+    heaviest = np.zeros(len(parent) + 1)
     np.maximum.at(heaviest, parent, below)
-    return heaviest[:-1]
-
-
-def _rank_siblings(
-    nodes: Nodes, role: np.ndarray, length: np.ndarray, off_centre: np.ndarray, step: float
-) -> np.ndarray:
-    """All rows, with siblings by falling subtree length. Directions only settle exact ties."""
-    parent = nodes.parent
-    contested = np.bincount(parent + 1)[parent + 1] > 1
-    rows = np.flatnonzero(contested)
-    family = np.where(parent[rows] < 0, role[rows] - role.max() - 1, parent[rows])
-    cable = tree.sum_up(parent, length)[rows]
-    order = np.lexsort((-cable, family))
-    rows, family, cable = rows[order], family[order], cable[order]
-    as_previous = np.zeros(len(rows) + 1, bool)
-    as_previous[1:-1] = (family[1:] == family[:-1]) & (cable[1:] == cable[:-1])
-    if as_previous.any():
-        tied = as_previous[1:] | as_previous[:-1]
-        ties = rows[tied]
-        radius = np.where(nodes.radius > 0, nodes.radius, 0)
-        keys = (
-            np.cumsum(~as_previous[:-1])[tied],
-            -tree.sum_up(parent, off_centre)[ties],
-            nodes.type[ties],
-            -radius[ties],
-            *nodes.xyz[ties].T,
-            _subtree_digest(nodes, radius, step)[ties],
-        )
-        rows[tied] = ties[np.lexsort(keys[::-1])]
-    return np.concatenate([rows, np.flatnonzero(~contested)])
-
-
-def _subtree_digest(nodes: Nodes, radius: np.ndarray, step: float) -> np.ndarray:
-    """A number that tells apart different subtrees which start at one place."""
-    offset = nodes.xyz - nodes.xyz.take(nodes.parent, axis=0)
-    offset[nodes.parent < 0] = 0
-    bits = geometry.snap(offset, step).view(np.uint64)
-    start = radius.view(np.uint64) ^ nodes.type.view(np.uint64)
-    return _digest_up(nodes.parent, bits, start)
-
-
-@njit(cache=True, nogil=True)
-def _digest_up(parent: np.ndarray, bits: np.ndarray, digest: np.ndarray) -> np.ndarray:
-    for node in range(len(parent) - 1, -1, -1):
-        value = digest[node]
-        for axis in range(3):
-            value = (value ^ bits[node, axis]) * np.uint64(0x9E3779B97F4A7C15)
-            value ^= value >> np.uint64(29)
-        digest[node] = value
-        if parent[node] >= 0:
-            digest[parent[node]] += value
-    return digest
+    return np.maximum(heaviest[:-1], below[parent < 0][number] - below + length)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -39,16 +40,19 @@ class NeuronFile:
         if isinstance(self.source, bytes):
             return self.source
         try:
-            formats.check_size(self.source.stat().st_size, self.name)
-            with self.source.open("rb") as stream:
-                return formats.read_limited(stream, self.name)
+            with self.source.open("rb", buffering=0) as stream:
+                size = os.fstat(stream.fileno()).st_size
+                formats.check_size(size, self.name)
+                return stream.read() if size else formats.read_limited(stream, self.name)
         except OSError as error:
             raise InputError(f"{self.name}: cannot be opened ({error.strerror}).") from error
 
     def read(self) -> Neuron:
         """Read, validate and repair the neuron. A file of unknown suffix is taken as SWC."""
         format = formats.format_of(self.name) or "swc"
-        info = self.source.with_name("info") if isinstance(self.source, Path) else None
+        info = None
+        if format == "precomputed" and isinstance(self.source, Path):
+            info = self.source.with_name("info")
         return formats.decode_neuron(
             self.read_bytes(), self.name, format, self.reader, self.scale, info
         )
@@ -90,9 +94,11 @@ def find_files(
 
 def holds_many(path: Path) -> bool:
     """Whether `path` is a folder or an archive. It must exist."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder.")
-    return path.is_dir() or archives.is_archive(path.name)
+    try:
+        return stat.S_ISDIR(path.stat().st_mode) or archives.is_archive(path.name)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path}: cannot be opened ({cause}).") from error
 
 
 def no_neuron_files(path: Path, names: list[str]) -> InputError:

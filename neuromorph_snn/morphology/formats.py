@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import struct
 import tempfile
@@ -83,18 +84,33 @@ def decode_neuron(
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{name}: the gzip data is damaged or cut short.") from error
     library = reader if reader in _READERS[format] else _READERS[format][0]
+    if format != "swc":
+        return _read_with(str(library), data, name, format, scale, info)
+    nodes, lines, notes = parse_swc(data, name)
     if library is None:
-        nodes, lines, notes = parse_swc(data, name)
-        del data
-        try:
-            return scaled_neuron(nodes, scale, name, notes)
-        except NodeError as error:
-            raise InputError(f"{name}, line {lines[error.row]}: {error.cause}.") from None
+        del data  # It can be the largest thing in memory.
+    try:
+        neuron = scaled_neuron(nodes, scale, name, notes)
+    except NodeError as error:
+        raise InputError(f"{name}, line {lines[error.row]}: {error.cause}.") from None
+    if library is None:
+        return neuron
+    # Both libraries accept some broken files, and lose or move nodes in some valid ones.
+    theirs = _read_with(library, data, name, format, scale, info)
+    if not math.isclose(theirs.cable_length, neuron.cable_length, rel_tol=1e-4):
+        found, written = (f"{cell.cable_length:,.1f} um" for cell in (theirs, neuron))
+        theirs.notes += (f"{library} read {found} of cable, where the file has {written}",)
+    return theirs
+
+
+def _read_with(
+    library: str, data: bytes, name: str, format: str, scale: Scale, info: Path | None
+) -> Neuron:
     _check_stated_sizes(data, format, name)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "0" if format == "precomputed" else f"neuron.{format}")
         path.write_bytes(data)
-        if info is not None and format == "precomputed" and info.is_file():
+        if info is not None and info.is_file():
             path.with_name("info").write_bytes(info.read_bytes())
         return convert_object(libraries.load_file(path, format, library, name), scale, name)
 

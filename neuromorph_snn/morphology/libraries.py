@@ -77,8 +77,8 @@ def from_navis(neuron: Any, name: str) -> tuple[Nodes, tuple[float, ...] | None]
         raise InputError(f"{name}: one navis TreeNeuron is needed, not a {type(neuron).__name__}.")
     table = neuron.nodes
     try:
-        ids = table["node_id"].to_numpy(np.int64)
-        parent = link_ids(ids, table["parent_id"].to_numpy(np.int64)) if len(ids) else ids
+        ids = np.array(table["node_id"], np.int64)
+        parent = link_ids(ids, np.array(table["parent_id"], np.int64)) if len(ids) else ids
         xyz = table[["x", "y", "z"]].to_numpy(np.float64)
     except NodeError as error:
         raise NodeError(error.cause, error.row, name) from None

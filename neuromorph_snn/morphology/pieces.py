@@ -39,25 +39,36 @@ def survey_pieces(nodes: Nodes, length: np.ndarray, degree: np.ndarray, step: fl
         The grid on which distances are compared.
     """
     number = tree.number_trees(nodes.parent)
-    marked = np.flatnonzero(nodes.type == SOMA_TYPE)
-    cable = np.bincount(number, length)
-    role = np.full(len(cable), DETACHED)
+    marked = (nodes.type == SOMA_TYPE).nonzero()[0]
+    n_trees = np.count_nonzero(nodes.parent < 0)
+    role = np.array([DETACHED]).repeat(n_trees)
     soma, stray = marked, marked[:0]
     if len(marked) == len(number) and np.count_nonzero(degree > 2) > 1:
         soma, stray = stray, soma
-    elif np.count_nonzero(_starts_soma(nodes, marked)) > 1:
+    elif len(marked) > 1 and np.count_nonzero(_starts_soma(nodes, marked)) > 1:
         soma, stray, elsewhere = _choose_soma(nodes, marked, number, length, step)
         role[elsewhere] = OTHER_CELL
-    if len(cable) > 1:
-        role[_find_outlines(nodes, number, degree, soma)] = OUTLINE
-        if cable.any() or len(soma):
-            role[(cable == 0) & (role == DETACHED)] = LONE_POINT
-        role[number[soma]] = DETACHED
-    rows = soma if len(soma) else np.flatnonzero(role[number] == DETACHED)
-    if len(cable) > 1:
-        rows = geometry.pick_least(rows, np.zeros_like(number), [-cable[number], *nodes.xyz.T])
-    role[number[rows[0]]] = MAIN
-    return Pieces(number, role, soma, stray, _describe(role, cable, len(soma), len(stray)))
+    notes = [] if len(soma) else ["no soma: centred on the cable and rooted by geometry"]
+    if len(stray):
+        notes.append(f"{count_of(len(stray), 'node')} with the soma's type read as cable")
+    if n_trees == 1:
+        role[0] = MAIN
+        return Pieces(number, role, soma, stray, notes)
+
+    cable = np.bincount(number, length)
+    role[_find_outlines(nodes, number, degree, soma)] = OUTLINE
+    if len(soma) or cable[role == DETACHED].any():
+        role[(cable == 0) & (role == DETACHED)] = LONE_POINT
+    role[number[soma]] = DETACHED
+    eligible = number[soma] if len(soma) else np.flatnonzero(role == DETACHED)
+    longest = eligible[cable[eligible] == cable[eligible].max()]
+    if len(longest) > 1:
+        rows = np.flatnonzero(np.isin(number, longest))
+        centroid = geometry.cable_centroid(nodes.xyz, nodes.parent, length)
+        off_centre = geometry.snap(geometry.distances(nodes.xyz[rows], centroid), step)
+        longest = number[rows[geometry.pick_least([off_centre, *nodes.xyz[rows].T])]]
+    role[longest] = MAIN
+    return Pieces(number, role, soma, stray, notes + _describe(role, cable))
 
 
 def _starts_soma(nodes: Nodes, marked: np.ndarray) -> np.ndarray:
@@ -95,8 +106,8 @@ def _choose_soma(
     real = size >= _LEAST_SOMA_SHARE * size[wired if wired.any() else slice(None)].max()
     owner = _nearest_tree(nodes.xyz, number, np.unique(home[real]))
     cable = np.bincount(owner[number], length, len(owner))
-    keys = [-cable[home], -size, *geometry.snap(centre - centre[0], step).T]
-    (main,) = geometry.pick_least(np.flatnonzero(real), np.zeros_like(home), keys)
+    keys = [~real, -cable[home], -size, *geometry.snap(centre - centre[0], step).T]
+    (main,) = geometry.pick_least(keys)
     apart = geometry.snap(geometry.distances(centre, centre[main]), step)
     same = apart <= _SAME_SOMA * np.maximum(size, size[main])
     ours = np.isin(owner, home[same]) | np.isin(np.arange(len(owner)), home[same])
@@ -113,7 +124,7 @@ def _nearest_tree(xyz: np.ndarray, number: np.ndarray, candidates: np.ndarray) -
     fixed = np.isin(number, candidates)
     gap, nearest = KDTree(xyz[fixed]).query(xyz[~fixed])
     loose = number[~fixed]
-    closest = geometry.pick_least(np.arange(len(loose)), loose, [gap, *xyz[~fixed].T])
+    closest = geometry.pick_least([gap, *xyz[~fixed].T], loose)
     owner[loose[closest]] = number[fixed][nearest[closest]]
     return owner
 
@@ -134,12 +145,8 @@ def _find_outlines(
     return (np.bincount(number, np.isin(nodes.type, neural_types)) == 0) & is_neural.any()
 
 
-def _describe(role: np.ndarray, cable: np.ndarray, n_soma: int, n_stray: int) -> list[str]:
-    notes = [] if n_soma else ["no soma: centred on the cable and rooted by geometry"]
-    if n_stray:
-        notes.append(f"{count_of(n_stray, 'node')} with the soma's type read as cable")
-    if len(role) == 1:
-        return notes
+def _describe(role: np.ndarray, cable: np.ndarray) -> list[str]:
+    notes = []
     count, total = np.bincount(role, minlength=5), np.bincount(role, cable, 5)
     texts = {
         DETACHED: "kept {} with {:,.0f} um of cable",

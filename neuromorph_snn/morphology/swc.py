@@ -15,6 +15,7 @@ from neuromorph_snn.output import atomic_path
 
 _SHORTEST_ROW = len("1,1,0,0,0,,1")
 _MOST_TITLE_LINES = 20
+_USUAL_SLOTS = np.arange(len(FIELDS))
 _BLANK_OR_COMMENT = re.compile(rb'(?:[\s,;"]*+#[^\r\n]*+)*+(?:[ \t,;"]*+[\r\n])*+')
 _LINE = re.compile(rb"[^\r\n]{0,2000}")
 _ROW_START = re.compile(r'[\s"]*[+-]?\d[\d.,eE+-]*(?:[\s,;|"]+(?:[+.#-]?\d|$)|$)')
@@ -49,7 +50,7 @@ def parse_swc(data: bytes, name: str) -> Parsed:
     start, headings = _find_first_row(text, name)
     first_row = _line_at(text, start)
     separator = _choose_separator(first_row)
-    slots = _assign_columns(headings[-1] if headings else "", first_row, separator)
+    slots = _assign_columns(headings[-1], first_row, separator) if headings else _USUAL_SLOTS
     capacity = min(len(text) // _SHORTEST_ROW + 1, limits.MAX_NODES)
     xyz, radius = np.empty((capacity, 3)), np.empty(capacity)
     whole = np.empty((4, capacity), np.int64)
@@ -78,12 +79,12 @@ def _as_plain_text(data: bytes, name: str) -> bytes:
     if data.startswith(b"\x00\x05\x16\x07"):
         raise InputError(f"{name}: a binary macOS sidecar, not SWC; use the file without '._'.")
     text = data.decode(json.detect_encoding(data), "replace")
-    if "\0" in text[:1000]:
-        raise InputError(f"{name}: a binary file, not SWC text.")
+    if "\0" in text:
+        raise InputError(f"{name}: a binary file or a damaged one, not SWC text.")
     # Word processors put in minus signs and hard spaces; DOS programs end a file with Ctrl-Z.
-    for old, new in (("\u2212", "-"), ("\u00a0", " "), ("\x1a", "")):
-        text = text.replace(old, new)
-    return text.encode() + b"\n"
+    if not text.isascii():
+        text = text.replace("\u2212", "-").replace("\u00a0", " ")
+    return text.rstrip("\x1a").encode() + b"\n"
 
 
 def _line_at(text: bytes, at: int) -> str:
@@ -91,7 +92,8 @@ def _line_at(text: bytes, at: int) -> str:
 
 
 def _line_number(text: bytes, at: int) -> int:
-    return 1 + text.count(b"\n", 0, at) + text.count(b"\r", 0, at) - text.count(b"\r\n", 0, at)
+    returns = text.count(b"\r", 0, at)
+    return 1 + text.count(b"\n", 0, at) + (returns and returns - text.count(b"\r\n", 0, at))
 
 
 def _find_first_row(text: bytes, name: str) -> tuple[int, list[str]]:
@@ -142,7 +144,7 @@ def _assign_columns(header: str, row: str, separator: str) -> np.ndarray:
     for field, pattern in enumerate(_COLUMN_NAMES):
         columns = [index for index, word in enumerate(names) if re.fullmatch(pattern, word)]
         if not columns:
-            return np.arange(len(FIELDS))
+            return _USUAL_SLOTS
         slots[columns[0]] = field
     return slots[: np.flatnonzero(slots >= 0)[-1] + 1]
 
@@ -168,7 +170,7 @@ def _explain(stop: int, slots: np.ndarray, column: int, rest: str, separator: st
 def _link_rows(xyz: np.ndarray, radius: np.ndarray, whole: np.ndarray) -> Parsed:
     """Link the rows by id. The `row` of a NodeError from here is a line number."""
     notes = []
-    if (whole[0, 1:] <= whole[0, :-1]).any():
+    if np.count_nonzero(whole[0, 1:] <= whole[0, :-1]):
         _, first, inverse = np.unique(whole[0], return_index=True, return_inverse=True)
         if len(first) < len(inverse):
             original = first[inverse]

@@ -10,7 +10,15 @@ from numba import njit
 
 def count_children(parent: np.ndarray) -> np.ndarray:
     """The number of children of each node."""
-    return np.bincount(parent + 1, minlength=len(parent) + 1)[1:]
+    return _count_children(parent, np.zeros(len(parent), np.int64))
+
+
+@njit(cache=True, nogil=True)
+def _count_children(parent: np.ndarray, count: np.ndarray) -> np.ndarray:
+    for node in range(len(parent)):
+        if parent[node] >= 0:
+            count[parent[node]] += 1
+    return count
 
 
 def sum_down(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -63,7 +71,7 @@ def _nearest_marked(parent: np.ndarray, marked: np.ndarray, found: np.ndarray) -
 def number_trees(parent: np.ndarray) -> np.ndarray:
     """For each node, the number of its tree, counting roots from 0 in row order."""
     is_root = parent < 0
-    if not is_root[1:].any():
+    if np.count_nonzero(is_root) == 1:
         return np.zeros(len(parent), np.int64)
     return (np.cumsum(is_root) - 1)[nearest_marked(parent, is_root)]
 
@@ -90,9 +98,9 @@ def preorder(parent: np.ndarray, ranking: np.ndarray) -> np.ndarray:
 
     Rows that no root reaches, because they are on or below a cycle, are left out.
     """
-    count = len(parent)
-    order = np.empty(count, np.int64)
-    return order[: _preorder(parent, ranking, np.full(count + 1, -1), np.empty_like(order), order)]
+    first_child, next_sibling = np.empty((2, len(parent) + 1), np.int64)
+    order = np.empty(len(parent), np.int64)
+    return order[: _preorder(parent, ranking, first_child, next_sibling, order)]
 
 
 @njit(cache=True, nogil=True)
@@ -104,6 +112,8 @@ def _preorder(
     order: np.ndarray,
 ) -> int:
     # The last entry of first_child, at index -1, starts the list of roots.
+    for node in range(len(first_child)):
+        first_child[node] = -1
     for rank in range(len(ranking) - 1, -1, -1):
         node = ranking[rank]
         next_sibling[node] = first_child[parent[node]]
@@ -139,6 +149,15 @@ def _reroot(parent: np.ndarray, roots: np.ndarray) -> np.ndarray:
 
 def renumber(parent: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The parents of `rows`, as indices into `rows`; -1 where the parent is not among them."""
-    position = np.full(len(parent) + 1, -1)
-    position[rows] = np.arange(len(rows))
-    return position[parent[rows]]
+    return _renumber(parent, rows, np.zeros(len(parent) + 1, np.int64), np.empty_like(rows))
+
+
+@njit(cache=True, nogil=True)
+def _renumber(
+    parent: np.ndarray, rows: np.ndarray, number: np.ndarray, result: np.ndarray
+) -> np.ndarray:
+    for index in range(len(rows)):
+        number[rows[index]] = index + 1
+    for index in range(len(rows)):
+        result[index] = number[parent[rows[index]]] - 1
+    return result

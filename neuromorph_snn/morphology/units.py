@@ -18,13 +18,11 @@ SMALLEST_SPAN, LARGEST_SPAN = 3.0, 30_000.0
 
 def parse_scale(value: Any) -> float | tuple[float, ...]:
     """Check a scale that is given as numbers, or as text such as ``0.25,0.25,2``."""
-    parts = value
-    if isinstance(value, str):
-        parts = re.split(r"[,;x\u00d7\s]+", value.strip(" ()[]"))
-        if len(parts) != 3:
-            # Two or six parts can only come from decimal commas.
-            parts = re.split(r",?[;x\u00d7\s]+", value.strip(" ()[]"))
-            parts = [part.replace(",", ".") for part in parts]
+    if isinstance(value, int | float) and 0 < value < math.inf:
+        return float(value)
+    parts: Any = (
+        re.split(r"[,;x\u00d7\s]+", value.strip(" ()[]")) if isinstance(value, str) else value
+    )
     try:
         numbers = tuple(map(float, [parts] if np.ndim(parts) == 0 else parts))
     except (TypeError, ValueError):
