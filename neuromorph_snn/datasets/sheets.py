@@ -63,8 +63,9 @@ def _read_sheets(data: bytes, name: str) -> Iterator[tuple[str, Grid]]:
         if data.startswith(b"PK"):
             _check_workbook(data, name)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        can_merge = b"opendocument" not in data[:100]
         for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title, load_merged_cells=True)
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=can_merge)
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 # A cell that is merged downwards speaks for each of its rows.

@@ -22,6 +22,7 @@ _HEADINGS = {
     "scale": "scale",
 }
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(VALUE|REF|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
+_NO_NUMBER = ("", "na", "n/a", "nan")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 
 
@@ -160,7 +161,7 @@ def _make_row(where: str, values: dict[str, str], label_is_date: bool) -> Row:
         # Commas that neither divide three numbers nor could mark thousands are decimal marks.
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     try:
-        scale = parse_scale(text) if text else None
+        scale = None if text.lower() in _NO_NUMBER else parse_scale(text)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     return Row(where, scale=scale, **values)

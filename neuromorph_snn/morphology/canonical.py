@@ -14,9 +14,9 @@ from neuromorph_snn.morphology.nodes import (
     count_of,
 )
 from neuromorph_snn.morphology.ordering import order_rows
-from neuromorph_snn.morphology.pieces import DETACHED, MAIN, Pieces, survey_pieces
+from neuromorph_snn.morphology.pieces import DETACHED, MAIN, Pieces, is_at_soma, survey_pieces
 
-# A detached piece starts at a tip, unless another of its nodes is this much nearer to the soma.
+# A detached piece starts at a tip, unless it touches the soma at a node that is this much nearer.
 _TIP_PREFERENCE = 2.0
 
 
@@ -119,7 +119,8 @@ def _choose_roots(
             is_soma = nodes.type == SOMA_TYPE
             is_soma[pieces.stray] = False
             has_soma = np.bincount(number[is_soma], minlength=len(pieces.role)) > 0
-            rows = np.flatnonzero(is_soma | ~has_soma[number])
+            may_start = (degree < 2) | is_at_soma(nodes, rows)
+            rows = np.flatnonzero(is_soma | (may_start & ~has_soma[number]))
             handicap = np.where(is_soma[rows] | (degree[rows] < 2), 1, _TIP_PREFERENCE)
         score = geometry.snap(geometry.distances(nodes.xyz[rows], centre), step) * handicap
     else:

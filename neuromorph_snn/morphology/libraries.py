@@ -44,7 +44,10 @@ def load_file(path: Path, format: str, library: str, name: str) -> Any:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Both let through whatever their parsers raise.
-        cause = re.sub(r"\x1b\[[\d;]*m", "", str(error.__cause__ or error))
+        origin: BaseException = error
+        while origin.__cause__:
+            origin = origin.__cause__
+        cause = re.sub(r"\x1b\[[\d;]*m", "", str(origin))
         cause = " ".join(cause.replace(str(path), name).split())[:300] or type(error).__name__
         raise InputError(f"{name}: {library} cannot read it as {format}: {cause}") from error
 

@@ -14,8 +14,8 @@ MAIN, DETACHED, OTHER_CELL, OUTLINE, LONE_POINT = range(5)
 _LEAST_SOMA_SHARE = 0.25
 # Within this many soma sizes, other soma nodes are the same soma. Touching cells are at 2.
 _SAME_SOMA = 1.5
-# Within this many soma sizes, a tree of any type is a neurite.
-_AT_SOMA = 3.0
+# A neurite starts within this many soma sizes of the centre. Not round, so that no node ties.
+_AT_SOMA = np.pi
 
 
 class Pieces(NamedTuple):
@@ -88,6 +88,12 @@ def _measure_somata(
     return centre, size
 
 
+def is_at_soma(nodes: Nodes, soma: np.ndarray) -> np.ndarray:
+    """Which nodes are near enough to the soma, whose rows are given, for a neurite to start."""
+    centre, size = _measure_somata(nodes, soma, np.zeros_like(soma))
+    return geometry.distances(nodes.xyz, centre[0]) <= _AT_SOMA * size[0]
+
+
 def _choose_soma(
     nodes: Nodes, marked: np.ndarray, number: np.ndarray, length: np.ndarray, step: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -138,24 +144,23 @@ def _find_outlines(
         return np.zeros(number.max() + 1, bool)
     neural = standard | (degree > 2) | ((nodes.type == UNTYPED) & (nodes.radius > 0))
     if len(soma):
-        centre, size = _measure_somata(nodes, soma, np.zeros_like(soma))
-        neural |= geometry.distances(nodes.xyz, centre[0]) <= _AT_SOMA * size[0]
+        neural |= is_at_soma(nodes, soma)
     is_neural = np.bincount(number, neural) > 0
     neural_types = np.unique(nodes.type[is_neural[number]])
     return (np.bincount(number, np.isin(nodes.type, neural_types)) == 0) & is_neural.any()
 
 
 def _describe(role: np.ndarray, cable: np.ndarray) -> list[str]:
-    notes = []
-    count, total = np.bincount(role, minlength=5), np.bincount(role, cable, 5)
+    count = np.bincount(role, minlength=LONE_POINT + 1)
+    share = np.bincount(role, cable, len(count)) / (cable.sum() or 1)
     texts = {
-        DETACHED: "kept {} with {:,.0f} um of cable",
-        OTHER_CELL: "a second cell is not measured: {} with {:,.0f} um of cable",
-        OUTLINE: "not measured: {}, {:,.0f} um long",
-        LONE_POINT: "not measured: {}",
+        DETACHED: ("detached piece", "kept {} ({:.1%} of the file's cable)"),
+        OTHER_CELL: ("tree", "not measured: a second cell in {} ({:.1%} of the file's cable)"),
+        OUTLINE: ("outline", "not measured: {} ({:.1%} of the file's cable)"),
+        LONE_POINT: ("isolated point", "not measured: {}"),
     }
-    nouns = ("detached piece", "tree", "outline", "isolated point")
-    for (kind, text), noun in zip(texts.items(), nouns, strict=True):
-        if count[kind]:
-            notes.append(text.format(count_of(count[kind], noun), total[kind]))
-    return notes
+    return [
+        text.format(count_of(count[kind], noun), share[kind])
+        for kind, (noun, text) in texts.items()
+        if count[kind]
+    ]

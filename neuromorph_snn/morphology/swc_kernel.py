@@ -67,7 +67,8 @@ def scan_rows(
             negative = text[at] == _MINUS
             first_digit = at = at + np.uint64(negative)
             at, mantissa = _add_digits(text, at, np.int64(0))
-            digits, exponent = np.int64(at - first_digit), 0
+            digits = np.int64(at - first_digit)
+            exponent = np.int64(0)
             if text[at] == mark and mark_seen:
                 first_digit = at + _ONE
                 at, mantissa = _add_digits(text, first_digit, mantissa)
@@ -155,7 +156,7 @@ def _add_digits(text: np.ndarray, at: np.uint64, value: np.int64) -> tuple[np.ui
 @_compiled
 def _scan_number(
     text: np.ndarray, at: np.uint64, separator: int
-) -> tuple[np.uint64, bool, int, int, bool, int, bool]:
+) -> tuple[np.uint64, bool, np.int64, np.int64, bool, np.int64, bool]:
     """Read one field in any form, as a mantissa and a power of ten.
 
     Returns
@@ -167,7 +168,8 @@ def _scan_number(
     at += np.uint64(quoted)
     negative = text[at] == _MINUS
     at += np.uint64(negative or text[at] == _PLUS)
-    mantissa, exponent, exact, mark, valid = 0, 0, True, 0, False
+    mantissa = exponent = mark = np.int64(0)
+    exact, valid = True, False
     while True:
         byte = np.int64(text[at])
         if _ZERO <= byte <= _ZERO + 9:

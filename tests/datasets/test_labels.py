@@ -122,7 +122,7 @@ def test_folds(cells):
 
 
 def test_the_scale_column_overrides_the_option(cells):
-    table = with_column("scale", "", 3, '"0,5"', "2 2 2", '"3,3,3"', "")
+    table = with_column("scale", "", 3, '"0,5"', "2 2 2", '"3,3,3"', "NA")
     cable = [neuron.cable_length for neuron in load(cells, table, scale=2).neurons]
     factors = [2, 3, 0.5, 2, 3, 2]
     assert cable == pytest.approx(

@@ -101,6 +101,13 @@ def test_detached_pieces_are_kept_and_start_near_the_soma():
     assert "3 detached pieces" in arbor.notes[-1]
 
 
+@pytest.mark.parametrize(("height", "root"), [(-6, [0, -6, 0]), (-30, [-80, -30, 0])])
+def test_a_piece_starts_in_its_middle_only_at_the_soma(height, root):
+    rows = [(101 + n, 3, x, height, 0, 1, 100 + n) for n, x in enumerate([90, 0, -80])]
+    neuron = with_rows(y_neuron(), *rows)
+    assert neuron.xyz[neuron.parent < 0][1].tolist() == root
+
+
 def test_a_piece_goes_with_the_nearer_cell():
     near_second = (101, 2, 220, 0, 0, 1, -1), (102, 2, 230, 0, 0, 1, 101)
     near_first = (103, 2, 20, 0, 0, 1, -1), (104, 2, 27, 0, 0, 1, 103)
