@@ -92,7 +92,7 @@ def scan_rows(
                         empty or text[start + quoted + np.uint64(negative)] | _LOWER_CASE == _N
                     )
                     problem = FINISHED if slot == RADIUS and unmeasured else NOT_A_NUMBER
-                    mantissa = exponent = 0
+                    mantissa = exponent = np.int64(0)
                 elif own_mark and slot >= 0:
                     problem = MIXED_MARKS if mark_seen and own_mark != mark else FINISHED
                     mark, mark_seen = own_mark, True
@@ -103,7 +103,7 @@ def scan_rows(
             filled |= not empty
 
             if X <= slot <= RADIUS:
-                scale = _POWERS[np.uint64(min(abs(exponent), 308))]
+                scale = _POWERS[np.uint64(np.minimum(abs(exponent), 308))]
                 value = mantissa / scale if exponent <= 0 else mantissa * scale
                 value *= 1 - 2 * negative
                 if slot == RADIUS:
