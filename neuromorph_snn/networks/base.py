@@ -1,20 +1,34 @@
 """What all networks on point clouds have in common."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from numbers import Integral
 
 import numpy as np
 from torch import Tensor, nn
 
 from neuromorph_snn.errors import InputError
 from neuromorph_snn.spiking.context import forward_pass
+from neuromorph_snn.spiking.layers import Activation, Linear, make_layers
 
 
 def check_sizes(**sizes: object) -> None:
-    """Refuse a size, or a sequence of sizes, that is not a positive whole number."""
+    """Refuse what is not a whole number above 0 or, for widths and stages, a list of them."""
     for name, value in sizes.items():
-        if not all(isinstance(n, Integral) and int(n) > 0 for n in np.array(value, object).flat):
-            raise InputError(f"{name} takes whole numbers above 0, not {value!r}.")
+        many, numbers = name.endswith(("widths", "stage_points")), np.array(value, object)
+        if numbers.ndim != many or not all(
+            isinstance(n, int | np.integer) and n > 0 for n in numbers.flat
+        ):
+            wanted = "a list of whole numbers" if many else "a whole number"
+            raise InputError(f"{name} must be {wanted} above 0, not {value!r}.")
+
+
+def make_head(
+    widths: Sequence[int], activation: Activation, dropout: float, n_classes: int
+) -> list[nn.Module]:
+    """The layers from a pooled vector of ``widths[0]`` to the logits."""
+    if not 0 <= dropout < 1:
+        raise InputError(f"dropout must be at least 0 and below 1, not {dropout!r}.")
+    return [*make_layers(widths, activation), nn.Dropout(dropout), Linear(widths[-1], n_classes)]
 
 
 class PointNetwork(nn.Module):

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from neuromorph_snn.errors import InputError
-from neuromorph_snn.networks.base import PointNetwork, check_sizes
+from neuromorph_snn.networks.base import PointNetwork, check_sizes, make_head
 from neuromorph_snn.networks.tnet import TNet
 from neuromorph_snn.spiking.context import report, uses_kernels
 from neuromorph_snn.spiking.kernels.stack import SpikeStack
-from neuromorph_snn.spiking.layers import Layer, Linear, make_layers
+from neuromorph_snn.spiking.layers import Layer, make_layers
 from neuromorph_snn.spiking.neurons import LIF, check_choice
 
 
@@ -67,9 +67,7 @@ class SPCNNet(PointNetwork):
         self.narrow = nn.Sequential(*make_layers([in_channels, *widths[:-1]], activation))
         self.wide = Layer(widths[-2], widths[-1], activation() if self.pools_rate else None)
         head = [widths[-1], *head_widths]
-        self.head = nn.Sequential(
-            *make_layers(head, activation), nn.Dropout(dropout), Linear(head[-1], n_classes)
-        )
+        self.head = nn.Sequential(*make_head(head, activation, dropout, n_classes))
 
     def pool(self, points: Tensor) -> Tensor:
         x = points[None]

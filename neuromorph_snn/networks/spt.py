@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from neuromorph_snn.errors import InputError
-from neuromorph_snn.networks.base import PointNetwork, check_sizes
+from neuromorph_snn.networks.base import PointNetwork, check_sizes, make_head
 from neuromorph_snn.networks.spt_blocks import Attention, TransitionDown
 from neuromorph_snn.spiking.context import report
 from neuromorph_snn.spiking.encoding import PointEncoder
 from neuromorph_snn.spiking.geometry import farthest_indices, gather_points, nearest_indices
 from neuromorph_snn.spiking.hybrid import HybridNeuron
-from neuromorph_snn.spiking.layers import Layer, Linear, make_layers
+from neuromorph_snn.spiking.layers import Layer
 from neuromorph_snn.spiking.neurons import EXPERTS, Integrator, check_choice
 
 
@@ -121,9 +121,7 @@ class SpikingPointTransformer(PointNetwork):
         head = [widths[-1], *head_widths]
         self.head = nn.Sequential(
             Integrator() if spiking else nn.Identity(),
-            *make_layers(head, activation),
-            nn.Dropout(dropout),
-            Linear(head[-1], n_classes),
+            *make_head(head, activation, dropout, n_classes),
         )
 
     def twin(self) -> "SpikingPointTransformer":

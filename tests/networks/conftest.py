@@ -1,0 +1,1 @@
+from network_checks import one_thread as one_thread
