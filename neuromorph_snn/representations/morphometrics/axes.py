@@ -4,13 +4,16 @@ There are three sets of measures of rising detail. All levels are symmetric, so 
 axis round only reorders and negates values.
 """
 
-from collections import namedtuple
-from typing import Any
-
 import numpy as np
 
 from neuromorph_snn.representations.morphometrics.cable import Pieces
-from neuromorph_snn.representations.morphometrics.column import Measure, percents, steps
+from neuromorph_snn.representations.morphometrics.column import (
+    Measure,
+    Spread,
+    percents,
+    steps,
+    values_of,
+)
 from neuromorph_snn.representations.morphometrics.distributions import (
     mean,
     profile,
@@ -36,7 +39,7 @@ _LAYERS = 6
 _FINE_LAYERS = 9
 
 
-def _layered(description: str, unit: str, spread: Any, count: int = _LAYERS) -> Measure:
+def _layered(description: str, unit: str, spread: Spread, count: int = _LAYERS) -> Measure:
     where = " at {level}% of its extent along {axis}"
     return Measure(description + where, unit, spread, steps(count), reverses=True)
 
@@ -88,9 +91,9 @@ STRATA_MEASURES = {
     "density": _layered("fraction of {part}", "", "share", _FINE_LAYERS),
     "radius": _layered("relative radius of {part}", "", "ratio"),
 }
-Position: Any = namedtuple("Position", POSITION_MEASURES)  # type: ignore[misc]
-Layers: Any = namedtuple("Layers", LAYER_MEASURES)  # type: ignore[misc]
-Strata: Any = namedtuple("Strata", STRATA_MEASURES)  # type: ignore[misc]
+Position = values_of(POSITION_MEASURES, "Position", __name__)
+Layers = values_of(LAYER_MEASURES, "Layers", __name__)
+Strata = values_of(STRATA_MEASURES, "Strata", __name__)
 
 
 def find_axes(parts: dict[str, Part]) -> dict[str, Vector]:

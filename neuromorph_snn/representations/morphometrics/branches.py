@@ -43,11 +43,11 @@ class Forks(NamedTuple):
 
 
 def find_forks(arbor: Arbor, branches: Branches) -> Forks:
-    """Pair the daughters at each fork."""
-    count = np.where(arbor.compartment == SOMA, 0, np.maximum(arbor.n_children - 1, 0))
+    """Pair the daughters at each fork. At a root, the largest stands in for the parent branch."""
+    count = np.maximum(arbor.n_children - 1 - (arbor.parent < 0), 0) * (arbor.compartment != SOMA)
     row = np.repeat(np.arange(len(count)), count)
     cable = arbor.subtree_length[branches.first]
-    return Forks(row, *_pair_daughters(row, *branches, cable, arbor.length))
+    return Forks(row, *_pair_daughters(row, *branches, cable, arbor.parent, arbor.length))
 
 
 @compiled
@@ -57,21 +57,27 @@ def _pair_daughters(
     first: np.ndarray,
     last: np.ndarray,
     cable: np.ndarray,
+    parent: np.ndarray,
     length: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     fork_at, largest = np.full(len(length), -1), np.full(len(row), -1)
     for f in range(len(row) - 1, -1, -1):
         fork_at[row[f]] = f
+    trunk = np.full(len(row), -1)
     for b in range(len(first)):
-        f = fork_at[start[b]]
-        if f >= 0 and (largest[f] < 0 or cable[b] > cable[largest[f]]):
-            largest[f] = b
+        f, c = fork_at[start[b]], b
+        if f < 0:
+            continue
+        if parent[row[f]] < 0 and (trunk[f] < 0 or cable[c] > cable[trunk[f]]):
+            trunk[f], c = c, trunk[f]
+        if c >= 0 and (largest[f] < 0 or cable[c] > cable[largest[f]]):
+            largest[f] = c
 
     daughters, paired = np.full((len(row), 4), 0), np.full(len(row), 0)
     previous, origin = np.full(len(row), -1), row.copy()
     for b in range(len(first)):
         f = fork_at[start[b]]
-        if f >= 0 and b != largest[f]:
+        if f >= 0 and b != largest[f] and b != trunk[f]:
             for side, c in enumerate((largest[f], b)):
                 repeats_fork = length[first[c]] == 0 and first[c] < last[c]
                 daughters[f + paired[f], side] = first[c] + repeats_fork

@@ -1,13 +1,11 @@
 """The size, branching, thickness and reach of a part of the cell."""
 
 import math
-from collections import namedtuple
-from typing import Any
 
 import numpy as np
 
 from neuromorph_snn.representations.morphometrics.cable import Pieces
-from neuromorph_snn.representations.morphometrics.column import Measure, percents, steps
+from neuromorph_snn.representations.morphometrics.column import Measure, percents, steps, values_of
 from neuromorph_snn.representations.morphometrics.distributions import mean, profile, quantiles
 from neuromorph_snn.representations.morphometrics.geometry import compiled
 from neuromorph_snn.representations.morphometrics.topology import Part, Topology
@@ -38,7 +36,6 @@ MEASURES = {
     "major_imbalance": Measure("mean imbalance of the cable beyond the large forks of {part}"),
     "angle": Measure("mean angle between sister branches of {part}", "°"),
     "major_angle": Measure("mean angle between long sister branches of {part}", "°"),
-    "straightness": Measure("straight length of the branches of {part} over their length"),
     "outwardness": Measure("distance from the centre that {part} gains for each µm of cable"),
     "detour": Measure("mean path distance of {part} over its straight distance", "", "ratio"),
     "surface": Measure("surface of {part}", "µm²", "size"),
@@ -47,8 +44,6 @@ MEASURES = {
     "thickness": Measure(
         "radius that {level}% of {part} stays below", "µm", "ratio", percents(_THREE)
     ),
-    "stem_radius": Measure("mean radius of {part} where it starts", "µm", "ratio"),
-    "tip_radius": Measure("mean radius of {part} at its tips", "µm", "ratio"),
     "trunk_radius": Measure("mean radius of {part} on the way to a tip", "µm", "ratio"),
     "trunk_ratio": Measure("radius of {part} on the way to a tip over its mean", "", "ratio"),
     "far_ratio": Measure("radius of {part} far from the centre over its mean", "", "ratio"),
@@ -66,7 +61,7 @@ MEASURES = {
         "Sholl crossings of {part} at {level}% of its reach", "", "size", steps(_SHELLS)
     ),
 }
-Branching: Any = namedtuple("Branching", MEASURES)  # type: ignore[misc]
+Branching = values_of(MEASURES, "Branching", __name__)
 
 
 def measure_branching(part: Part) -> tuple:
@@ -110,15 +105,12 @@ def _measure(pieces: Pieces, branches: Topology) -> tuple:
         major_imbalance=mean(branches.imbalance, branches.cable),
         angle=mean(branches.angle, side),
         major_angle=mean(branches.angle, branches.length),
-        straightness=branches.chord.sum() / total,
         outwardness=gain.sum() / total,
         detour=mean(pieces.path - length / 2, length) / mean(middle, length),
         surface=2 * math.pi * mean_radius * total,
         volume=math.pi * mean(radius * radius, length) * total,
         radius=mean_radius,
         thickness=quantiles(radius, radius, length, _THREE),
-        stem_radius=mean(branches.first_radius, tree_cable),
-        tip_radius=mean(branches.last_radius, terminal),
         trunk_radius=trunk_radius,
         trunk_ratio=trunk_radius / mean_radius,
         far_ratio=mean(radius, length * middle * middle) / mean_radius,

@@ -1,7 +1,8 @@
 """What is known about each column of the feature table."""
 
+from collections import namedtuple
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Frame = Literal["any", "oriented", "registered"]
 #: How the values lie: a count or length, a positive number near or below 1 (a ratio, a radius), a
@@ -62,6 +63,11 @@ class Measure(NamedTuple):
     levels: tuple[str, ...] = ()
     reverses: bool = False
     negates: bool = False
+
+
+def values_of(measures: dict[str, Measure], name: str, module: str) -> Any:
+    """A named tuple in which a compiled loop returns these measures: by name, and so in order."""
+    return namedtuple(name, measures, module=module)
 
 
 def percents(fractions: Iterable[float]) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ def profile(
 ) -> np.ndarray:
     """The weight around each of `bins` even levels from `low` to `high`, both included.
 
+    Compiled callers pass `bins` as ``np.int64``, or each constant would be compiled apart.
     A stretch is widened to one bin at least. Weight beyond the ends goes to the outer bins, and a
     stretch with a NaN is left out.
     """

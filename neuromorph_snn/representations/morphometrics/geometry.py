@@ -1,6 +1,7 @@
 """Vectors as tuples of three numbers, which compiled loops handle without allocating."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,7 +9,7 @@ from numba import njit
 Vector = tuple[float, float, float]
 
 #: Compiles a loop. As in NumPy, a division by zero gives NaN or infinity and no error.
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
 
 #: An extent below this fraction of the size of the cell is taken for rounding error.
 FLAT = 1e-4

@@ -6,14 +6,12 @@ bars that are born late and die at the full reach, oblique branches as bars that
 """
 
 import math
-from collections import namedtuple
 from itertools import combinations_with_replacement
-from typing import Any
 
 import numpy as np
 
 from neuromorph_snn.representations.morphometrics.cable import Pieces
-from neuromorph_snn.representations.morphometrics.column import Measure, percents, steps
+from neuromorph_snn.representations.morphometrics.column import Measure, percents, steps, values_of
 from neuromorph_snn.representations.morphometrics.distributions import mean, profile, quantiles
 from neuromorph_snn.representations.morphometrics.geometry import compiled
 from neuromorph_snn.representations.morphometrics.topology import Part, Topology
@@ -62,7 +60,7 @@ MEASURES = {
     "tuft_length": Measure("summed persistence bars of the tuft of {part}", "µm", "size"),
     "tuft_start": Measure("fraction of its reach at which the tuft of {part} starts"),
 }
-Persistence: Any = namedtuple("Persistence", MEASURES)  # type: ignore[misc]
+Persistence = values_of(MEASURES, "Persistence", __name__)
 
 
 def measure_persistence(part: Part) -> tuple:

@@ -48,7 +48,8 @@ PAIR_COLUMNS = tuple(
 def measure_shape(part: Part) -> tuple:
     """The values of `MEASURES`."""
     pieces, spread = part.pieces, principal_axes(part.covariance)[0]
-    offset, total = math.hypot(*part.centroid), pieces.length.sum()
+    offset = np.nan if part.defines_centre else math.hypot(*part.centroid)
+    total = pieces.length.sum()
     steps = pieces.end - pieces.start
     directions = steps.T / np.maximum(pieces.length, 1e-30)
     alignment = np.linalg.eigvalsh(directions @ steps / total)[::-1]

@@ -1,12 +1,12 @@
 """Which measures are taken of which parts, and the vector that they make."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neuromorph_snn.errors import InputError
-from neuromorph_snn.morphology import Arbor
+from neuromorph_snn.morphology import SOMA, Arbor
 from neuromorph_snn.representations.morphometrics import (
     axes,
     branching,
@@ -136,9 +136,9 @@ def measure(arbor: Arbor, kind: str = "all") -> np.ndarray:
     return np.concatenate((values, registered))
 
 
-def _measure_cable(arbor: Arbor) -> Iterator[object]:
+def _measure_cable(arbor: Arbor) -> Iterator[Any]:
     """Yield numbers and arrays in the order of the columns that follow L-Measure's."""
-    parts = find_parts(make_cable(arbor))
+    parts = find_parts(make_cable(arbor), has_soma=arbor.compartment[0] == SOMA)
     vectors = axes.find_axes(parts)
     known: dict[tuple, tuple] = {}
     for (function, _, name, axis), columns in _BLOCKS:

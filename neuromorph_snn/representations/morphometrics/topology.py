@@ -29,11 +29,6 @@ class Topology(NamedTuple):
     """One value for each branch. Counts start anew in each compartment."""
 
     length: np.ndarray
-    #: The straight distance between its ends.
-    chord: np.ndarray
-    #: The mean radius of its first piece, of its last, and of all.
-    first_radius: np.ndarray
-    last_radius: np.ndarray
     radius: np.ndarray
     #: The number of forks before it.
     order: np.ndarray
@@ -66,14 +61,15 @@ class Part(NamedTuple):
     #: Of the pieces, weighted by length.
     covariance: np.ndarray
     centroid: np.ndarray
+    #: Whether the centre is by definition that centroid: all the cable of a cell without a soma.
+    defines_centre: bool
 
 
-def find_parts(cable: Cable) -> dict[str, Part]:
+def find_parts(cable: Cable, has_soma: bool) -> dict[str, Part]:
     """The parts that have cable, by name. Parts with the same cable are the same object."""
     pieces, first, last = cable.pieces, cable.offsets[:-1], cable.offsets[1:] - 1
     topology = Topology(*np.zeros((len(Topology._fields), len(first))))
     np.add.reduceat(pieces.length, first, out=topology.length)
-    topology.first_radius[:], topology.last_radius[:] = pieces.radius[first], pieces.radius[last]
     topology.radius[:] = np.add.reduceat(pieces.radius, first) / np.diff(cable.offsets)
     _walk(np.concatenate((pieces.start[first], pieces.end[last])), cable.parent, topology)
 
@@ -86,7 +82,8 @@ def find_parts(cable: Cable) -> dict[str, Part]:
             branches = Topology(*(values[low:high] for values in topology))
             spread = moments(own.start, own.end, own.length)
             roots = pieces.start[first[low:high][branches.stem > 0]]
-            parts[low, high] = Part(own, branches, roots, spread[:3], spread[3])
+            defines_centre = not has_soma and (low, high) == ranges["cell"]
+            parts[low, high] = Part(own, branches, roots, spread[:3], spread[3], defines_centre)
     return {name: parts[rows] for name, rows in ranges.items() if rows in parts}
 
 
@@ -97,7 +94,6 @@ def _walk(ends: np.ndarray, parent: np.ndarray, branches: Topology) -> None:
     tips, cable, strahler, death = branches.tips, branches.cable, branches.strahler, branches.death
     elder, highest = np.full(n, -1), np.full(n, 0.0)
     for b in range(n - 1, -1, -1):
-        branches.chord[b] = norm(between(ends, b, n + b))
         branches.birth[b] = norm(row_of(ends, b))
         cable[b] += branches.length[b]
         if elder[b] < 0:
