@@ -12,8 +12,8 @@ Spread = Literal["size", "ratio", "signed", "share", "plain"]
 PART_WORDS = {
     "cell": "the cell",
     "axon": "the axon",
-    "dendrite": "the dendrites",
-    "basal": "the basal dendrites",
+    "dendrite": "the dendritic arbor",
+    "basal": "the basal arbor",
     "apical": "the apical dendrite",
 }
 AXIS_WORDS = {"x": "x", "y": "y", "z": "z", "main": "the main axis", "thin": "the thin axis"}
