@@ -9,9 +9,9 @@ from numba import njit
 
 from neuromorph_snn.spiking import LIF
 from neuromorph_snn.spiking.kernels import launch as launching
-from neuromorph_snn.spiking.kernels.lanes import as_lanes, exp
+from neuromorph_snn.spiking.kernels.lanes import MASK, as_lanes, exp
 from neuromorph_snn.spiking.kernels.launch import launch
-from neuromorph_snn.spiking.kernels.matmul import multiply
+from neuromorph_snn.spiking.kernels.matmul import multiply, multiply_spikes
 from neuromorph_snn.spiking.kernels.stack import SpikeStack
 from neuromorph_snn.spiking.neurons import dynamics_of
 
@@ -36,6 +36,18 @@ def test_multiply_matches_numpy(rows, depth, bands, transpose, add):
     a, b, out = (draw(-9, 9, shape).astype(np.float32) for shape in shapes)
     expected = a @ b + add * out
     multiply(a.T.copy() if transpose else a, transpose, b, out, add)
+    np.testing.assert_array_equal(out, expected)
+
+
+@given(st.integers(1, 200), st.integers(1, 3), st.floats(0, 1), st.booleans(), st.booleans())
+def test_sums_of_rows_equal_the_dense_product_to_the_bit(rows, words, rate, transpose, add):
+    rng = np.random.default_rng(0)
+    spikes = rng.random((rows, 64 * words)) < rate
+    height, depth = spikes.T.shape if transpose else spikes.shape
+    b, out = (rng.standard_normal((n, 256), np.float32) for n in (depth, height))
+    expected = out.copy()
+    multiply(spikes.astype(np.float32), transpose, b, expected, add)
+    multiply_spikes(np.packbits(spikes, 1, "little").view(MASK), transpose, b, out, add)
     np.testing.assert_array_equal(out, expected)
 
 

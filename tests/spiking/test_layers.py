@@ -40,7 +40,7 @@ def test_linear_of_any_shape(rows, in_width, width):
     assert_paths_agree(Linear(in_width, width), torch.randn(2, rows, in_width, requires_grad=True))
 
 
-@given(st.integers(5, 450), st.sampled_from([16, 35, 48]), st.sampled_from([16, 64, 80]))
+@given(st.integers(5, 450), st.sampled_from([16, 35, 64, 128]), st.sampled_from([16, 80, 128, 256]))
 def test_layer_fed_by_spikes(rows, in_width, width):
     torch.manual_seed(0)
     assert_paths_agree(

@@ -13,7 +13,16 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from neuromorph_snn.spiking.kernels.dynamics import Dynamics, charge, emit, pull_back
-from neuromorph_snn.spiking.kernels.lanes import LANES, as_lanes, exp, fill, fma, kernel, where
+from neuromorph_snn.spiking.kernels.lanes import (
+    LANES,
+    as_lanes,
+    exp,
+    fill,
+    fma,
+    kernel,
+    scratch,
+    where,
+)
 from neuromorph_snn.spiking.kernels.launch import array, empty, launch, tensor
 
 
@@ -42,7 +51,7 @@ def _relate(
     to_query, to_key, to_code = as_lanes(grads[0]), as_lanes(grads[1]), as_lanes(grads[2])
     outputs = as_lanes(edges)
     steps, _, points, count, columns = outputs.shape
-    potentials = as_lanes(np.empty((steps, LANES), np.float32))
+    potentials = as_lanes(scratch(steps, LANES))
     for b in range(start, stop):
         for grad in grads:
             _clear(grad, b)
@@ -113,7 +122,7 @@ def _attend(
     to_value, to_code = as_lanes(grads[0]), as_lanes(grads[1])
     to_scores, to_factor = as_lanes(grad_z), as_lanes(grad_scale)
     steps, _, points, count, columns = scores.shape
-    kept = as_lanes(np.empty((count, 2 * LANES), np.float32))
+    kept = as_lanes(scratch(count, 2 * LANES))
     for b in range(start, stop):
         for grad in grads:
             _clear(grad, b)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from numpy import ndarray
 from torch import Tensor
@@ -10,7 +9,7 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from neuromorph_snn.spiking.kernels.dynamics import Dynamics, charge, emit, pull_back
-from neuromorph_snn.spiking.kernels.lanes import LANES, as_lanes, fill, fma, kernel
+from neuromorph_snn.spiking.kernels.lanes import LANES, as_lanes, fill, fma, kernel, scratch
 from neuromorph_snn.spiking.kernels.launch import WIDTH_STEP, array, empty, launch, tensor
 
 
@@ -55,7 +54,7 @@ def _fire_back(
     inputs, line, begin, above = as_lanes(z), as_lanes(affine), as_lanes(initial), as_lanes(grad)
     to_inputs, to_line = as_lanes(grad_z), as_lanes(grad_affine)
     steps, last = len(grad), len(z) - 1
-    potentials = as_lanes(np.empty((steps, LANES), np.float32))
+    potentials = as_lanes(scratch(steps, LANES))
     for group in range(start, stop):
         for r in range(group * points, (group + 1) * points):
             for c in range(inputs.shape[2]):

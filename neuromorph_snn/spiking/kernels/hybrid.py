@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from numpy import ndarray
 from torch import Tensor
@@ -18,6 +17,7 @@ from neuromorph_snn.spiking.kernels.lanes import (
     inlined,
     kernel,
     registers,
+    scratch,
     total,
     where,
 )
@@ -56,8 +56,8 @@ def _mix(
     currents, outputs, to_currents = as_lanes(x), as_lanes(result), as_lanes(grad_x)
     steps = len(x)
     # Each step's potentials on entry, and those after the last.
-    states = as_lanes(np.empty((steps + 1, 4 * LANES), np.float32))
-    excess = as_lanes(np.empty((steps, LANES), np.float32))
+    states = as_lanes(scratch(steps + 1, 4 * LANES))
+    excess = as_lanes(scratch(steps, LANES))
     back, to_gate = registers(4), registers(4)
     for e in range(4):
         states[0, e] = fill(-0.1 if e == _EIF else 0.0)

@@ -195,6 +195,14 @@ def as_lanes(typing: Any, array: Any) -> Any:
     return kind(array), emit
 
 
+@kernel
+def scratch(rows: int, columns: int) -> np.ndarray:
+    """An unset float32 array that starts on a cache line, which numba's own need not."""
+    block = np.empty(rows * columns + 16, np.float32)
+    skip = -np.int64(block.ctypes.data) % 64 // 4
+    return block[skip : skip + rows * columns].reshape(rows, columns)
+
+
 @intrinsic(prefer_literal=True)
 def registers(typing: Any, count: Any) -> Any:
     """An unset array of a constant number of `Lanes`, which the compiler keeps in registers."""

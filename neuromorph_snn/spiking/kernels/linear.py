@@ -17,11 +17,12 @@ from neuromorph_snn.spiking.kernels.lanes import (
     fma,
     kernel,
     pack,
+    scratch,
     unpack,
     where,
 )
 from neuromorph_snn.spiking.kernels.launch import WIDTH_STEP, array, empty, launch, tensor
-from neuromorph_snn.spiking.kernels.matmul import TILE, multiply
+from neuromorph_snn.spiking.kernels.matmul import TILE, multiply, multiply_spikes, suits_spikes
 
 
 @kernel
@@ -38,7 +39,7 @@ def _pack_spikes(x: ndarray, masks: ndarray) -> bool:
 @kernel
 def _measure(z: ndarray, sums: ndarray) -> None:
     """Add up the rows and their squares. About the first row, float32 does for one tile."""
-    tile = np.empty((2, z.shape[1]), np.float32)
+    tile = scratch(2, z.shape[1])
     values, spread = as_lanes(z), as_lanes(tile)
     for c in range(values.shape[1]):
         first, second = fill(0), fill(0)
@@ -66,9 +67,13 @@ def _project(
     """``z = x @ weight``. While ``binary[0]`` holds, x is packed into `masks` on the way."""
     for top in range(start, stop, TILE):
         end = min(top + TILE, stop)
-        if binary[0] and not _pack_spikes(x[top:end], masks[top:end]):
+        packed = binary[0] and _pack_spikes(x[top:end], masks[top:end])
+        if packed and suits_spikes(x.shape[1], z.shape[1]):
+            multiply_spikes(masks[top:end], False, weight, z[top:end], False)
+        else:
+            multiply(x[top:end], False, weight, z[top:end], False)
+        if not packed:
             binary[0] = False
-        multiply(x[top:end], False, weight, z[top:end], False)
         if len(sums):
             _measure(z[top:end], sums)
 
@@ -88,8 +93,8 @@ def _project_back(
 ) -> None:
     """`terms` holds z's mean, and the slope and offset of the gradient through its statistics."""
     tile, unpacked = (
-        np.empty((TILE, z.shape[1]), np.float32),
-        np.empty((TILE, x.shape[1]), np.float32),
+        scratch(TILE, z.shape[1]),
+        scratch(TILE, x.shape[1]),
     )
     whole, outputs, direct, line = as_lanes(tile), as_lanes(z), as_lanes(grad), as_lanes(terms)
     spikes = as_lanes(unpacked)
@@ -99,10 +104,14 @@ def _project_back(
             for c in range(outputs.shape[1]):
                 indirect = fma(outputs[r, c] - line[0, c], line[1, c], line[2, c])
                 whole[r - top, c] = direct[r, c] + indirect
-            for c in range(masks.shape[1]):
-                spikes[r - top, c] = unpack(masks[r, c])
-        inputs = unpacked[: end - top] if masks.size else x[top:end]
-        multiply(inputs, True, tile[: end - top], grad_weight, True)
+        if masks.size and suits_spikes(x.shape[1], z.shape[1]):
+            multiply_spikes(masks[top:end], True, tile[: end - top], grad_weight, True)
+        else:
+            for r in range(top, min(end, len(masks))):
+                for c in range(masks.shape[1]):
+                    spikes[r - top, c] = unpack(masks[r, c])
+            inputs = unpacked[: end - top] if masks.size else x[top:end]
+            multiply(inputs, True, tile[: end - top], grad_weight, True)
         if grad_x.size:
             multiply(tile[: end - top], False, weight, grad_x[top:end], False)
 
@@ -119,7 +128,7 @@ class _Project(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weight: Tensor, measure: bool) -> tuple[Tensor, ...]:
         (width, depth), rows = weight.shape, array(x, -1, x.shape[-1])
         z, masks = empty(len(rows), width), np.empty((len(rows), depth // LANES), MASK)
-        binary = np.array([measure and depth % WIDTH_STEP == 0])
+        binary = np.array([depth % WIDTH_STEP == 0])
         arguments = rows, array(weight.T), z, masks, binary
         work, shapes = z.size + rows.size * (1 + width // 64), [(2 * measure, width)]
         (sums,) = launch(_project, len(z), work, *arguments, sums=shapes, dtype=np.float64)

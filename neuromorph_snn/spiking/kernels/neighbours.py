@@ -5,7 +5,7 @@ from numpy import ndarray
 from torch import Tensor, from_numpy
 from torch.nn import functional
 
-from neuromorph_snn.spiking.kernels.lanes import LANES, as_lanes, fill, kernel, where
+from neuromorph_snn.spiking.kernels.lanes import LANES, as_lanes, fill, kernel, scratch, where
 from neuromorph_snn.spiking.kernels.launch import WIDTH_STEP, array, empty, launch
 
 
@@ -13,25 +13,25 @@ from neuromorph_snn.spiking.kernels.launch import WIDTH_STEP, array, empty, laun
 def _search(start: int, stop: int, columns: ndarray, n: int, found: ndarray) -> None:
     """Each lane keeps one point's sorted list, into which every other point is inserted."""
     queries, result, count = as_lanes(columns), as_lanes(found), found.shape[1]
-    lists = as_lanes(np.empty((2, count + 1, LANES), np.float32))
+    lists = as_lanes(scratch(count + 1, 2 * LANES))  # distances and rows
     for cloud in range(start, stop):
         for c in range(queries.shape[2]):
             for rank in range(count + 1):
-                lists[0, rank, 0] = fill(np.inf if rank else -np.inf)
-                lists[1, rank, 0] = fill(0)
+                lists[rank, 0] = fill(np.inf if rank else -np.inf)
+                lists[rank, 1] = fill(0)
             for point in range(n):
                 distance = fill(0)
                 for axis in range(3):
                     step = queries[cloud, axis, c] - columns[cloud, axis, point]
                     distance += step * step
                 for rank in range(count, 0, -1):
-                    ahead, own = lists[0, rank - 1, 0], lists[0, rank, 0]
+                    ahead, own = lists[rank - 1, 0], lists[rank, 0]
                     shifts, enters = distance < ahead, distance < own
-                    index = where(enters, point, lists[1, rank, 0])
-                    lists[0, rank, 0] = where(shifts, ahead, where(enters, distance, own))
-                    lists[1, rank, 0] = where(shifts, lists[1, rank - 1, 0], index)
+                    index = where(enters, point, lists[rank, 1])
+                    lists[rank, 0] = where(shifts, ahead, where(enters, distance, own))
+                    lists[rank, 1] = where(shifts, lists[rank - 1, 1], index)
             for rank in range(count):
-                result[cloud, rank, c] = lists[1, rank + 1, 0]
+                result[cloud, rank, c] = lists[rank + 1, 1]
 
 
 def nearest_indices(xyz: Tensor, count: int) -> Tensor:

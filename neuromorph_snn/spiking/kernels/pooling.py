@@ -8,7 +8,7 @@ from numpy import ndarray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from neuromorph_snn.spiking.kernels.lanes import as_lanes, fill, fma, kernel, where
+from neuromorph_snn.spiking.kernels.lanes import as_lanes, fill, fma, kernel, scratch, where
 from neuromorph_snn.spiking.kernels.launch import array, empty, launch, tensor
 from neuromorph_snn.spiking.kernels.matmul import TILE, multiply
 
@@ -17,7 +17,7 @@ from neuromorph_snn.spiking.kernels.matmul import TILE, multiply
 def _maximise(
     start: int, stop: int, x: ndarray, points: int, weight: ndarray, best: ndarray, winner: ndarray
 ) -> None:
-    z = np.empty((TILE, weight.shape[1]), np.float32)
+    z = scratch(TILE, weight.shape[1])
     outputs, highest, first = as_lanes(z), as_lanes(best), as_lanes(winner)
     for top in range(start * points, stop * points, TILE):
         end = min(top + TILE, stop * points)
@@ -103,7 +103,7 @@ def _multiply_centred(
 
     If `slope` is empty, add ``y.T @ y`` to `out` instead.
     """
-    tile = np.empty((TILE, x.shape[1]), np.float32)
+    tile = scratch(TILE, x.shape[1])
     values, centred, line, result = as_lanes(x), as_lanes(tile), as_lanes(centres), as_lanes(out)
     for top in range(start, stop, TILE):
         end = min(top + TILE, stop)

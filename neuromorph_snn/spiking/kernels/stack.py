@@ -11,7 +11,7 @@ from torch.autograd.function import once_differentiable
 from neuromorph_snn.spiking.kernels import trains as kernels
 from neuromorph_snn.spiking.kernels.dynamics import Dynamics
 from neuromorph_snn.spiking.kernels.launch import array, empty, launch, tensor, zeros
-from neuromorph_snn.spiking.kernels.trains import Trains, as_panels, make_scratch, silent_trains
+from neuromorph_snn.spiking.kernels.trains import Trains, as_panels, make_tables, silent_trains
 
 
 class _Level(NamedTuple):
@@ -57,8 +57,8 @@ class SpikeStack:
         self.trains = silent_trains(rows, self.steps, self.width)
 
         def simulate(start: int, stop: int) -> None:
-            scratch = make_scratch(self.steps, level.panels)
-            kernels.simulate(start, stop, *level, scratch, self.trains)
+            tables = make_tables(self.steps, level.panels)
+            kernels.simulate(start, stop, *level, tables, self.trains)
 
         launch(simulate, rows, self.count * self.width)
 
@@ -110,17 +110,17 @@ class _Read(torch.autograd.Function):
         def pass_back(start: int, stop: int, grad_wide: ndarray, *sums: ndarray) -> None:
             # One cell's gradients at every step: of no input, then of each layer's spikes.
             flows = [empty(points, steps, width) for width in (0, *map(len, weights))]
-            scratches = [make_scratch(steps, level.panels) for level in ctx.levels]
+            tables = [make_tables(steps, level.panels) for level in ctx.levels]
             totals = grad_currents, *sums
             for cell in range(start, stop):
                 row, top = cell * points, flows[-1]
                 top.fill(0)
                 routed = ctx.winner[cell], above[cell], top, grad_wide
                 kernels.route_to_winners(row, ctx.trains, wide, *routed)
-                kernels.add_linear(row, ctx.trains, panels, offset, scratches[-1], top)
+                kernels.add_linear(row, ctx.trains, panels, offset, tables[-1], top)
                 for i in reversed(range(len(weights))):
                     grads = flows[i + 1], flows[i], *totals[2 * i : 2 * i + 2]
-                    kernels.simulate_back(row, *ctx.levels[i], weights[i], scratches[i], *grads)
+                    kernels.simulate_back(row, *ctx.levels[i], weights[i], tables[i], *grads)
 
         shapes = [shape for weight in weights for shape in ((1, len(weight)), weight.T.shape)]
         work = 4 * count * len(offset)

@@ -21,6 +21,7 @@ from neuromorph_snn.spiking.kernels.lanes import (
     lowest_bit,
     pack,
     registers,
+    scratch,
     unpack,
     where,
 )
@@ -96,18 +97,18 @@ def _add_to_rows(trains: Trains, r: int, table: ndarray, matrix: ndarray) -> Non
 
 @kernel
 def _integrate(
-    neuron: Dynamics, below: Trains, r: int, panels: ndarray, bias: ndarray, scratch: ndarray
+    neuron: Dynamics, below: Trains, r: int, panels: ndarray, bias: ndarray, tables: ndarray
 ) -> None:
-    """Leave the potentials of point r in ``scratch[1]``. `bias` has one row, or one a point."""
-    _apply(below, r, panels, scratch[0])
-    work, offset = as_lanes(scratch), as_lanes(bias)
+    """Leave the potentials of point r in ``tables[1]``. `bias` has one row, or one a point."""
+    _apply(below, r, panels, tables[0])
+    work, offset = as_lanes(tables), as_lanes(bias)
     for t in range(below.slots.shape[1]):
         for c in range(offset.shape[1]):
             current = work[0, below.slots[r, t], c] + offset[min(r, len(bias) - 1), c]
             work[1, t, c] = charge(neuron, work[1, t - 1, c] if t else fill(0), current)
 
 
-def make_scratch(steps: int, panels: ndarray) -> ndarray:
+def make_tables(steps: int, panels: ndarray) -> ndarray:
     """Room for three tables of one point."""
     return empty(3, steps, len(panels) * panels.shape[2])
 
@@ -120,13 +121,13 @@ def simulate(
     below: Trains,
     panels: ndarray,
     bias: ndarray,
-    scratch: ndarray,
+    tables: ndarray,
     trains: Trains,
 ) -> None:
     """Fill `trains` with the spikes of a layer that `below` feeds."""
-    work, bits = as_lanes(scratch), trains.bits
+    work, bits = as_lanes(tables), trains.bits
     for r in range(start, stop):
-        _integrate(neuron, below, r, panels, bias, scratch)
+        _integrate(neuron, below, r, panels, bias, tables)
         for t in range(bits.shape[1]):
             for c in range(bias.shape[1] // LANES):
                 trains.masks[r, t, c] = pack(emit(neuron, work[1, t, c]))
@@ -146,7 +147,7 @@ def simulate(
 @kernel
 def count_pairs(start: int, stop: int, trains: Trains, pairs: ndarray) -> None:
     """Count, for each two channels, the steps at which both fire."""
-    table = np.empty((trains.slots.shape[1], len(pairs)), np.float32)
+    table = scratch(trains.slots.shape[1], len(pairs))
     counts = as_lanes(table)
     for r in range(start, stop):
         for slot in range(trains.distinct[r]):
@@ -165,8 +166,8 @@ def maximise(
     """For each cell, step and output, the largest sum of any point, and the first such point."""
     points, steps = len(trains.bits) // len(best), best.shape[1]
     weights, highest, first = as_lanes(panels), as_lanes(best), as_lanes(winner)
-    table = as_lanes(np.empty((steps, _PANEL * LANES), np.float32))
-    race = as_lanes(np.empty((steps, 2, _PANEL * LANES), np.float32))
+    table = as_lanes(scratch(steps, _PANEL * LANES))
+    race = as_lanes(scratch(steps, 2 * _PANEL * LANES))
     for cell in range(start, stop):
         for panel in range(len(panels)):
             for point in range(points):
@@ -175,13 +176,13 @@ def maximise(
                 for t in range(steps):
                     for c in range(_PANEL):
                         value = table[trains.slots[r, t], c]
-                        wins = value > race[t, 0, c] if point else fill(1)
-                        race[t, 0, c] = where(wins, value, race[t, 0, c])
-                        race[t, 1, c] = where(wins, point, race[t, 1, c])
+                        wins = value > race[t, c] if point else fill(1)
+                        race[t, c] = where(wins, value, race[t, c])
+                        race[t, _PANEL + c] = where(wins, point, race[t, _PANEL + c])
             for t in range(steps):
                 for c in range(min(_PANEL, highest.shape[2] - panel * _PANEL)):
-                    highest[cell, t, panel * _PANEL + c] = race[t, 0, c]
-                    first[cell, t, panel * _PANEL + c] = race[t, 1, c]
+                    highest[cell, t, panel * _PANEL + c] = race[t, c]
+                    first[cell, t, panel * _PANEL + c] = race[t, _PANEL + c]
 
 
 @kernel
@@ -208,12 +209,12 @@ def route_to_winners(
 
 @kernel
 def add_linear(
-    start: int, trains: Trains, panels: ndarray, offset: ndarray, scratch: ndarray, out: ndarray
+    start: int, trains: Trains, panels: ndarray, offset: ndarray, tables: ndarray, out: ndarray
 ) -> None:
     """Add a linear function of each step's spikes to `out` (points from `start`, steps, width)."""
-    work, shift, sums = as_lanes(scratch), as_lanes(offset), as_lanes(out)
+    work, shift, sums = as_lanes(tables), as_lanes(offset), as_lanes(out)
     for point in range(len(out)):
-        _apply(trains, start + point, panels, scratch[0])
+        _apply(trains, start + point, panels, tables[0])
         for t in range(out.shape[1]):
             for c in range(sums.shape[2]):
                 sums[point, t, c] += work[0, trains.slots[start + point, t], c] + shift[c]
@@ -227,18 +228,18 @@ def simulate_back(
     panels: ndarray,
     bias: ndarray,
     weight: ndarray,
-    scratch: ndarray,
+    tables: ndarray,
     grad: ndarray,
     grad_below: ndarray,
     grad_bias: ndarray,
     grad_weight: ndarray,
 ) -> None:
     """Pass the spikes' gradient (points from `start`, steps, width) back, overwriting it."""
-    work, flow, to_bias = as_lanes(scratch), as_lanes(grad), as_lanes(grad_bias)
+    work, flow, to_bias = as_lanes(tables), as_lanes(grad), as_lanes(grad_bias)
     points, steps, columns = flow.shape
     for point in range(points):
         r = start + point
-        _integrate(neuron, below, r, panels, bias, scratch)
+        _integrate(neuron, below, r, panels, bias, tables)
         for slot in range(below.distinct[r]):
             for c in range(columns):
                 work[2, slot, c] = fill(0)
@@ -248,7 +249,7 @@ def simulate_back(
                 flow[point, t, c] = pull_back(neuron, work[1, t, c], flow[point, t, c], later)
                 work[2, below.slots[r, t], c] += flow[point, t, c]
         if weight.size:
-            _add_to_rows(below, r, scratch[2], grad_weight)
+            _add_to_rows(below, r, tables[2], grad_weight)
             multiply(grad[point], False, weight, grad_below[point], False)
         for slot in range(below.distinct[r]):
             for c in range(columns):
