@@ -60,20 +60,23 @@ class PointNetwork(nn.Module):
     def forward(self, points: Tensor, seed: int | None = None) -> Tensor:
         """Logits of shape (batch, classes). No seed means torch's generator in training, else 0."""
         with self._pass(points, seed):
-            return _time_mean(self.classify(self.pool(points)))
+            return steady_mean(self.classify(self.pool(points)))
 
     def embed(self, points: Tensor, seed: int | None = None) -> Tensor:
         """Each cell's pooled vector, averaged over time: (batch, width)."""
         with self._pass(points, seed):
-            return _time_mean(self.pool(points))
+            return steady_mean(self.pool(points))
 
     def _pass(self, points: Tensor, seed: int | None) -> AbstractContextManager[None]:
         if points.dim() != 3 or points.shape[2] != self.in_channels or not points.numel():
             shape = tuple(points.shape)
             raise InputError(f"Expected (batch, points, {self.in_channels}), not {shape}.")
+        # A neuron would take NaN for silence. On a GPU, looking would stall every step.
+        if points.is_cpu and not points.isfinite().all():
+            raise InputError("The points hold NaN or infinite values.")
         return forward_pass(self.fast, 0 if seed is None and not self.training else seed)
 
 
-def _time_mean(x: Tensor) -> Tensor:
-    # Unlike `mean`, a running sum rounds in the same way for every size of batch.
-    return x.cumsum(0)[-1] / len(x)
+def steady_mean(x: Tensor, axis: int = 0) -> Tensor:
+    """The mean by a running sum, which rounds in the same way for any batch and thread count."""
+    return x.cumsum(axis).select(axis, -1) / x.shape[axis]

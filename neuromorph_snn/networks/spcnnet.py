@@ -92,13 +92,13 @@ def _pool_trains(x: Tensor, layers: Sequence[Layer], steps: int) -> Tensor:
     """LIF layers under a constant input, a last layer and the maximum, on spikes held as bits."""
     first, *middle, last = layers
     z, (scale, shift) = first.project(x)
-    stack = SpikeStack(torch.addcmul(shift, z[0], scale), first.dynamics(), steps)
+    stack = SpikeStack(z[0] * scale + shift, first.dynamics(), steps)
     for layer in middle:
         _, *moments = stack.read(None, layer.norm.training)
         scale, shift = layer.affine(moments, stack.count)
         stack.add(scale[:, None] * layer.linear.weight, shift, layer.dynamics())
     # The normalisation is monotone in each channel, so only its sign has to precede the pool.
-    sign = torch.where(last.norm.weight < 0, -1.0, 1.0)
+    sign = torch.where(last.norm.weight < 0, -1, 1)
     pooled, *moments = stack.read(sign[:, None] * last.linear.weight, last.norm.training)
     scale, shift = last.affine(moments, stack.count)
-    return torch.addcmul(shift, pooled, sign * scale)
+    return pooled * (sign * scale) + shift

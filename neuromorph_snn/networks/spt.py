@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from neuromorph_snn.errors import InputError
-from neuromorph_snn.networks.base import PointNetwork, check_sizes, make_head
+from neuromorph_snn.networks.base import PointNetwork, check_sizes, make_head, steady_mean
 from neuromorph_snn.networks.spt_blocks import Attention, TransitionDown
 from neuromorph_snn.spiking.context import report
 from neuromorph_snn.spiking.encoding import PointEncoder
@@ -166,7 +166,7 @@ class SpikingPointTransformer(PointNetwork):
             xyz = gather_points(xyz, centres)
             offsets, neighbours = self._neighbours(xyz)
             features = attention(features, offsets, neighbours)
-        return features.mean(-2)
+        return steady_mean(features, -2)
 
     def classify(self, pooled: Tensor) -> Tensor:
         return self.head(pooled)

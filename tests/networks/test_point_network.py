@@ -84,3 +84,11 @@ def test_double_precision_takes_the_portable_path(network):
 def test_a_wrong_shape_is_named(shape):
     with pytest.raises(InputError, match=r"Expected \(batch, points, 4\)"):
         spt()(torch.zeros(shape))
+
+
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+def test_a_missing_value_is_refused_rather_than_taken_for_silence(value):
+    clouds = torch.zeros(2, 96, 4)
+    clouds[1, 5, 3] = value
+    with pytest.raises(InputError, match="NaN or infinite"):
+        spcnnet(2)(clouds)

@@ -77,3 +77,9 @@ def test_portable_pooling_before_normalising_is_exact(training, monkeypatch):
 def test_one_training_row_is_refused():
     with pytest.raises(ValueError, match="two cells"):
         Layer(16, 16)(torch.ones(1, 1, 16))
+
+
+@pytest.mark.parametrize("call", ["each", "max"])
+def test_the_kernels_refuse_an_input_of_another_width(call):
+    with pytest.raises(ValueError, match=r"of 32 .* given 16"):
+        (CALLS[call] or Layer.forward)(Layer(32, 16).eval(), torch.ones(1, 2, 3, 16))

@@ -116,6 +116,14 @@ def _project_back(
             multiply(tile[: end - top], False, weight, grad_x[top:end], False)
 
 
+def input_rows(x: Tensor, weight: Tensor) -> ndarray:
+    """The input of a linear map as a matrix. The kernels themselves check no bounds."""
+    if x.shape[-1] != weight.shape[1] or x.dtype != weight.dtype:
+        given, wanted = (f"{y.shape[-1]} {y.dtype} channels" for y in (x, weight))
+        raise ValueError(f"A linear map of {wanted} was given {given}.")
+    return array(x, -1, x.shape[-1])
+
+
 def _padded(weight: Tensor, axis: int) -> Tensor:
     """`weight` with zeros appended along one of its two axes, up to a width the kernels take."""
     missing = -weight.shape[axis] % WIDTH_STEP
@@ -126,7 +134,7 @@ def _padded(weight: Tensor, axis: int) -> Tensor:
 class _Project(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, measure: bool) -> tuple[Tensor, ...]:
-        (width, depth), rows = weight.shape, array(x, -1, x.shape[-1])
+        (width, depth), rows = weight.shape, input_rows(x, weight)
         z, masks = empty(len(rows), width), np.empty((len(rows), depth // LANES), MASK)
         binary = np.array([depth % WIDTH_STEP == 0])
         arguments = rows, array(weight.T), z, masks, binary

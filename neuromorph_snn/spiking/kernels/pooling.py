@@ -10,6 +10,7 @@ from torch.autograd.function import once_differentiable
 
 from neuromorph_snn.spiking.kernels.lanes import as_lanes, fill, fma, kernel, scratch, where
 from neuromorph_snn.spiking.kernels.launch import array, empty, launch, tensor
+from neuromorph_snn.spiking.kernels.linear import input_rows
 from neuromorph_snn.spiking.kernels.matmul import TILE, multiply
 
 
@@ -61,7 +62,7 @@ class _MaxProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
         (width, depth), points = weight.shape, x.shape[-2]
-        rows = array(x, -1, depth)
+        rows = input_rows(x, weight)
         best, ctx.winner = empty(2, len(rows) // points, width)
         work = len(rows) * width * (1 + depth // 64)
         launch(_maximise, len(best), work, rows, points, array(weight.T), best, ctx.winner)
