@@ -200,7 +200,7 @@ def _apply(function: Callable, batch: list) -> list:
 def _threads(function: Callable, workers: int) -> Iterator[Submit]:
     pool = ThreadPoolExecutor(workers)
     try:
-        yield partial(pool.submit, _apply, function)
+        yield lambda batch: pool.submit(_apply, function, batch)
     finally:
         pool.shutdown(cancel_futures=True)
 

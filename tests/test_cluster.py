@@ -34,7 +34,9 @@ class Cluster:
 
     def start(self, *words):
         words = [*words, *ON_LOOPBACK, "--scheduler-file", "scheduler.json"]
-        self.processes.append(subprocess.Popen([sys.executable, "-c", DASK, *words], cwd=self.folder))
+        self.processes.append(
+            subprocess.Popen([sys.executable, "-c", DASK, *words], cwd=self.folder)
+        )
 
     def fill(self):
         """Bring the number of workers to two."""
@@ -99,7 +101,7 @@ def test_features_are_equal(cluster, cells, run, tmp_path, monkeypatch):
 def test_compare_is_equal_although_a_worker_is_killed(cluster, cells, run, tmp_path, monkeypatch):
     from neuromorph_snn.evaluation import runner
 
-    words = ["compare", cells, "--models", "forest,drnn", "--param", "epochs=5", "--folds", 3]
+    words = ["compare", cells, "--models", "lr,drnn", "--param", "epochs=5", "--folds", 3]
     assert run(*words, "-o", tmp_path / "here", "--jobs", 1).exit_code == 0
     killed, atomic_path = [], runner.atomic_path
 

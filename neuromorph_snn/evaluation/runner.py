@@ -127,8 +127,8 @@ class _Experiment:
         train_accuracy = None
         if self.train_accuracy:
             train_accuracy = float(np.mean(model.predict(train_cells) == self.labels[train]))
-        # Through JSON, so that a fresh result equals a stored one.
         details = self.inspect(model, test_cells, number) if self.inspect else {}
+        # Through JSON, so that a fresh result equals a stored one.
         history, details = json.loads(_to_json([getattr(model, "history_", []), details]))
         predicted = classes[probabilities.argmax(1)]
         return FoldResult(test, probabilities, predicted, seconds, history, train_accuracy, details)
@@ -137,7 +137,8 @@ class _Experiment:
         """A file name for each task, which changes with anything that its result depends on."""
         data = hashlib.sha256(_to_json([self.labels, self.groups, list_versions()]).encode())
         for cell in self.cells:
-            data.update(repr((cell.name, cell.fingerprint)).encode() + cell.features.tobytes())
+            data.update(_to_json([cell.name, cell.fingerprint, cell.centre]).encode())
+            data.update(cell.features.tobytes())
         extras = [data.hexdigest(), self.train_accuracy, getattr(self.inspect, "__name__", None)]
         names = {}
         for name, model in self.estimators.items():

@@ -1,10 +1,9 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 
 from neuromorph_snn.evaluation import run_splits, runner
+from neuromorph_snn.representations.description import Description
 
 LABELS = np.array(list("aabbccaabb"))
 SPLITS = [(np.arange(6), np.arange(6, 10)), (np.arange(6, 10), np.arange(6))]
@@ -13,7 +12,7 @@ fits = []
 
 def make_cells(shift=0.0):
     return [
-        SimpleNamespace(name=str(row), fingerprint=row, features=np.array([ord(label) + shift]))
+        Description(str(row), str(row), {}, np.array([ord(label) + shift]))
         for row, label in enumerate(LABELS)
     ]
 
