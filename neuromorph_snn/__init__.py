@@ -22,6 +22,7 @@ _HOMES = {
     "save_model": "classifiers",
     "load_model": "classifiers",
     "compare": "evaluation",
+    "reproduce": "evaluation.experiments",
     "write_report": "reporting",
 }
 

@@ -13,9 +13,11 @@ from neuromorph_snn.errors import InputError
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?$)[=+\-@\t\r]")
 
 
-def check_writable(path: str | Path) -> Path:
-    """Make the folder of an output file, and refuse a path that cannot hold one."""
+def check_writable(path: str | Path, inputs: Iterable[Path | None] = ()) -> Path:
+    """Make the folder of an output file. Refuse a path that cannot hold one, or is an input."""
     path = Path(path)
+    if path.is_file() and any(given and path.samefile(given) for given in inputs):
+        raise InputError(f"{path} is an input and would be overwritten: name another output.")
     if path.is_dir():
         raise InputError(f"{path} is a folder: give the name of a file to write.")
     try:

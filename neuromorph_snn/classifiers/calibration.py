@@ -1,14 +1,16 @@
 """Calibrated probabilities and prediction sets, from held-out training cells."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from neuromorph_snn.classifiers.stored import stored
 
 COVERAGE = 0.9
+_PRIOR_CELLS = 10
 
 
 def soft_targets(codes: np.ndarray, n_classes: int) -> np.ndarray:
@@ -25,6 +27,37 @@ def fit_sharpness(scores: np.ndarray, codes: np.ndarray) -> float:
         return -(targets * log_softmax(np.exp(log_factor) * scores, axis=1)).sum()
 
     return float(np.exp(minimize_scalar(loss, bounds=(-7, 4), method="bounded").x))
+
+
+@stored
+class Mixture:
+    """Joins the scores of several members, as a weighted mean of their calibrated probabilities."""
+
+    sharpness: list[float]
+    weights: list[float]
+
+    @classmethod
+    def fit(cls, scores: Sequence[np.ndarray], codes: np.ndarray) -> Self:
+        """Learn from each member's scores for cells that it was not trained on.
+
+        The weights are the likeliest ones, drawn towards equal shares: on a few hundred cells
+        the members' ranking is mostly noise.
+        """
+        weights = np.full(len(scores), 1 / len(scores))
+        if len(scores) == 1 or len(codes) == 0:
+            return cls([1.0] * len(scores), weights.tolist())
+        sharpness = [fit_sharpness(own, codes) for own in scores]
+        probabilities = softmax(np.array(sharpness)[:, None, None] * scores, axis=2)
+        of_truth = probabilities[:, np.arange(len(codes)), codes] + 1e-12
+        for _ in range(100):  # expectation-maximisation
+            credit = (weights[:, None] * of_truth / (weights @ of_truth)).sum(axis=1)
+            weights = (credit + _PRIOR_CELLS) / (credit + _PRIOR_CELLS).sum()
+        return cls(sharpness, weights.tolist())
+
+    def __call__(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """Log probabilities (cells, classes)."""
+        logs = log_softmax(np.array(self.sharpness)[:, None, None] * scores, axis=2)
+        return logsumexp(logs, axis=0, b=np.array(self.weights)[:, None, None])
 
 
 @stored

@@ -27,6 +27,8 @@ class _Commands(click.Group):
         log.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from error
         finally:

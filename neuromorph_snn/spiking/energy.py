@@ -96,7 +96,7 @@ class _Tally:
         self.real["linear maps"] += width * rows[:, :real].numel()
 
 
-def _twin(network: nn.Module) -> nn.Module:
+def make_twin(network: nn.Module) -> nn.Module:
     """The network's own `twin()` if it has one, else a copy with ReLUs and one time step."""
     if callable(build := getattr(network, "twin", None)):
         with torch.random.fork_rng(devices=[]):
@@ -119,7 +119,7 @@ def estimate_energy(network: nn.Module, points: Tensor) -> Energy:
     """
     if not len(points):
         raise InputError("An energy estimate needs at least one cell.")
-    own, twin, cells = _Tally(network, points), _Tally(_twin(network), points[:1]), len(points)
+    own, twin, cells = _Tally(network, points), _Tally(make_twin(network), points[:1]), len(points)
     return Energy(
         firing_rates={name: rate / cells for name, rate in own.rates.items()},
         accumulates=own.accumulates / cells,
