@@ -17,7 +17,10 @@ from neuromorph_snn.evaluation.variants import make_variants
 
 serve = neuromorpho_fixtures.serve
 SMALL_SPCNNET = "epochs=1 n_points=8 time_steps=2 widths=16,16 head_widths=16, tnet_widths=None"
-SMALL_SPT = "epochs=1 n_points=16 widths=16, stage_points=() attention_width=16 head_widths=16,"
+SMALL_SPT = (
+    "epochs=1 n_points=16 widths=16, stage_points=() attention_width=16 head_widths=16, "
+    "morphometrics=False distillation=0"
+)
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +38,13 @@ def cells(tmp_path_factory):
 @pytest.mark.parametrize(
     ("experiment", "params"),
     [
-        ("methods", "epochs=1"),
+        ("methods", "epochs=1 size=8 head_widths=16,"),
         ("ablation", SMALL_SPCNNET),
         ("parameters", SMALL_SPCNNET),
         ("encoding", SMALL_SPT),
         ("neurons", SMALL_SPT),
     ],
+    ids=lambda text: text if text in PUBLISHED else "small",
 )
 def test_every_experiment_runs(run, cells, tmp_path, experiment, params):
     words = [word for pair in params.split() for word in ("--param", pair)]
