@@ -166,5 +166,6 @@ def _warn_of(labels: np.ndarray, groups: np.ndarray | None, folds: np.ndarray) -
             "sides, which can flatter: --grouped gives the scores to expect on new groups."
         )
     if len(lonely := count_folds(labels, folds).loc[lambda count: count == 1]):
-        notes.append(f"These classes are never both learned and tested: {list_some(lonely.index)}.")
+        names = list_some(list(lonely.index))
+        notes.append(f"These classes are never both learned and tested: {names}.")
     return notes
