@@ -11,7 +11,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -36,11 +36,13 @@ _worker_function: Any = None
 
 def progress(items: Iterable[Item], label: str | None, total: int | None = None) -> Iterable[Item]:
     """Show a bar while `items` is consumed: on a terminal only, and not if `label` is None."""
-    if label is None:
-        return items
+    return items if label is None else _make_bar(items, label, total, delay=0.5)
+
+
+def _make_bar(items: Iterable | None, label: str, total: int | None, delay: float) -> Any:
     from tqdm import tqdm
 
-    return tqdm(items, desc=label, total=total, leave=False, disable=None, delay=0.5)
+    return tqdm(items, desc=label, total=total, leave=False, disable=None, delay=delay)
 
 
 def imap(
@@ -108,14 +110,14 @@ def run_tasks(
     started, so quick work never waits for them. `finished` may be called from another
     thread. It is not called for a task that took its process down with it.
     """
-    from tqdm import tqdm
+    bar = None if label is None else _make_bar(None, label, len(items), delay=0)
 
-    with tqdm(desc=label, total=len(items), leave=False, disable=None if label else True) as bar:
-
-        def report(item: Item, result: Result) -> None:
-            finished(item, result)
+    def report(item: Item, result: Result) -> None:
+        finished(item, result)
+        if bar is not None:
             bar.update()
 
+    with nullcontext() if bar is None else bar:
         if client := _dask_client():
             _run_on_dask(function, items, report, client)
         else:
@@ -221,6 +223,11 @@ def _processes(function: Callable, workers: int) -> Iterator[Submit]:
 
 def _start_worker(function: bytes, parent: int) -> None:
     global _worker_function
+    from joblib.externals.loky import process_executor
+    from tqdm import tqdm
+
+    # loky would take the import of torch for a memory leak, and start the worker again.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
     def end_with_parent() -> None:
         while os.getppid() == parent:
@@ -228,6 +235,7 @@ def _start_worker(function: bytes, parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed worker leaks
     if os.name == "posix":
         threading.Thread(target=end_with_parent, daemon=True).start()
     _worker_function = pickle.loads(function)

@@ -36,7 +36,8 @@ def command(path: Path, output: Path, **settings: Any) -> None:
     from neuromorph_snn.output import check_writable
     from neuromorph_snn.reporting import write_report
 
-    check_writable(output / "report.html")
+    for name in ("report.html", "scores.csv", "predictions.csv"):
+        check_writable(output / name, [settings["labels"] or path])
     comparison = compare(path, store=output / ".folds", **settings)
     click.echo(comparison)
     click.echo(f"\nWrote {write_report(comparison, output)}")

@@ -7,7 +7,7 @@ import click
 from neuromorph_snn.cli import options
 
 _MODELS = ("spcnnet", "forest", "lr", "knn")
-_QUICK = {"epochs": 20}
+_QUICK = {"epochs": 15}
 
 
 @click.command("demo", short_help="Train, predict and compare on the bundled C. elegans cells.")
@@ -28,7 +28,7 @@ def command(output: Path) -> None:
 
     check_writable(output / "report.html")
     click.echo("Reading the bundled C. elegans cells. A first run also compiles, for a minute.")
-    model = nms.make_classifier("spcnnet", **_QUICK)
+    model = nms.make_classifier("spcnnet", verbose=False, **_QUICK)
     cells = nms.load_example(keep=model.describer())
     held_out = make_folds(cells.labels, cells.groups) == 0
     training, new = cells.subset(~held_out), cells.subset(held_out)
@@ -42,14 +42,20 @@ def command(output: Path) -> None:
     table = result.assign(file=new.names, label=new.labels)[header]
     write_csv(output / "held-out.csv", header, table.itertuples(index=False))
 
-    shown = table.groupby("label").head(6).sort_values("label", kind="stable")
-    titles = [f"{x.file}: {x.label}\ncalled {x.predicted}" for x in shown.itertuples()]
+    shown = (
+        table.groupby(new.groups)
+        .head(1)
+        .groupby("label")
+        .head(6)
+        .sort_values("label", kind="stable")
+    )
+    titles = [f"{Path(x.file).stem}: {x.label}\ncalled {x.predicted}" for x in shown.itertuples()]
     plot_neurons([new.neurons[row] for row in shown.index], titles, ax=(figure := Figure()))
     with atomic_path(output / "held-out.png") as partial:
         figure.savefig(partial, format="png", dpi=130)
 
     click.echo("Comparing it with three baselines.\n")
-    params = _QUICK | {"calibrate": False}
+    params = _QUICK | {"n_estimators": 50}
     comparison = nms.compare(cells, _MODELS, params=params, n_folds=3)
     report = nms.write_report(comparison, output)
     click.echo(f"{comparison}\n\nThe model, its labels and a picture are in {output}.")

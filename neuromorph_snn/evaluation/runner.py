@@ -6,15 +6,14 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import parallel_config
+from joblib import cpu_count, parallel_config
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
@@ -30,8 +29,10 @@ Split = tuple[ArrayLike, ArrayLike]
 #: Called as ``inspect(model, test_cells, split_number)``; returns what JSON can hold.
 Inspect = Callable[[Any, list, int], dict[str, Any]]
 
+_JOBS_ON_GPU = 4
 _WITHOUT_EFFECT = {"n_jobs": 1, "verbose": False}
-# torch has one random generator in a process, and a Dask worker may have several threads.
+# libsvm and torch have one random generator in a process, and
+# a Dask worker may have several threads.
 _one_fit_at_a_time = threading.Lock()
 
 
@@ -74,19 +75,13 @@ def list_versions() -> dict[str, str]:
     return {"neuromorph-snn": __version__} | {name: version(name) for name in libraries}
 
 
-@contextmanager
-def _one_thread(model: Any) -> Iterator[None]:
-    """Sums round differently on more threads, so every fit gets exactly one."""
-    with ExitStack() as stack:
-        stack.enter_context(_one_fit_at_a_time)
-        stack.enter_context(parallel_config(backend="sequential"))
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(1)
-        stack.enter_context(threadpool_limits(1))
-        settings = model.get_params()
-        model.set_params(**{key: off for key, off in _WITHOUT_EFFECT.items() if key in settings})
-        yield
+def _limit_for_gpu(estimators: Iterable[Any]) -> int | None:
+    """Each process that uses a GPU holds much of its memory, so only a few may run."""
+    torch = sys.modules.get("torch")  # imported when a network's settings are listed
+    wanted = any(getattr(model, "device", "cpu") != "cpu" for model in estimators)
+    return (
+        min(_JOBS_ON_GPU, cpu_count()) if wanted and torch and torch.cuda.is_available() else None
+    )
 
 
 @dataclass(frozen=True)
@@ -105,7 +100,10 @@ class _Experiment:
         name, number = task
         try:
             model = clone(self.estimators[name])
-            with _one_thread(model):
+            quiet = _WITHOUT_EFFECT.keys() & model.get_params().keys()
+            model.set_params(**{key: _WITHOUT_EFFECT[key] for key in quiet})
+            # Sums round differently on more threads, so every fit gets exactly one.
+            with _one_fit_at_a_time, parallel_config(backend="sequential"), threadpool_limits(1):
                 return self._fit_and_test(model, number)
         except Exception as error:  # whatever ends one model must not end the others
             logger.debug("%s failed on split %d", name, number, exc_info=True)
@@ -127,7 +125,11 @@ class _Experiment:
         train_accuracy = None
         if self.train_accuracy:
             train_accuracy = float(np.mean(model.predict(train_cells) == self.labels[train]))
-        details = self.inspect(model, test_cells, number) if self.inspect else {}
+        try:
+            details = self.inspect(model, test_cells, number) if self.inspect else {}
+        except Exception as error:  # the scores are worth keeping without it
+            logger.warning("A fitted model could not be inspected: %s", error)
+            details = {}
         # Through JSON, so that a fresh result equals a stored one.
         history, details = json.loads(_to_json([getattr(model, "history_", []), details]))
         predicted = classes[probabilities.argmax(1)]
@@ -192,7 +194,8 @@ def run_splits(
         if cells, labels, groups, split, settings and versions are the same. Failures are
         tried again.
     jobs
-        Fits at a time; None means one for each core. Results do not depend on it.
+        Fits at a time; None means one for each core, or up to four on a GPU.
+        Results do not depend on it.
     train_accuracy
         Whether to score the training cells too.
     inspect
@@ -228,6 +231,7 @@ def run_splits(
             with atomic_path(paths[task]) as partial:
                 partial.write_text(_to_json(asdict(result)))
 
+    jobs = jobs or _limit_for_gpu(estimators.values())
     run_tasks(experiment, [task for task in tasks if task not in results], keep, jobs, label)
     died = "Its process died, perhaps for lack of memory. Run it again with fewer jobs."
     return {

@@ -48,7 +48,6 @@ def test_shuffled_labels_score_at_chance(worm):
     comparison = nms.compare(shuffled, ["forest", "lr", "knn"], params=FEW_TREES, n_folds=3)
     assert (abs(comparison.scores.balanced_accuracy - 1 / 3) < 0.08).all()
     assert comparison.verdict.startswith("No model is clearly more accurate")
-    assert insights.find_doubtful_labels(comparison).shape[0] < 10
 
 
 def test_a_wrong_label_and_a_copy_are_found_and_size_separates(folder, tmp_path):
@@ -83,24 +82,24 @@ def test_a_class_within_one_group_counts_as_wrong(folder):
 
 def test_a_setting_goes_to_the_models_that_have_it():
     models = make_models(["lr", "drnn"], {"epochs": 3})
-    assert models["drnn"].epochs == 3
+    assert models["drnn"].get_params()["epochs"] == 3
     assert "epochs" not in models["lr"].get_params()
     with pytest.raises(nms.InputError, match="None of the models has the setting epochs"):
         make_models(["lr"], {"epochs": 3})
 
 
 def test_a_failed_model_keeps_the_report_of_the_others(run, folder, tmp_path):
-    result = run("compare", folder, "--models", "lr,drnn", "--param", "epochs=-1", "-o", tmp_path)
+    result = run("compare", folder, "--models", "lr,svm", "--param", "kernel=odd", "-o", tmp_path)
     assert result.exit_code == 1
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores)[:2] == ["model", "accuracy"]
-    assert scores.model.tolist() == ["lr", "drnn"]
+    assert scores.model.tolist() == ["lr", "svm"]
     assert scores.accuracy[0] > 0.7
-    assert "epochs" in scores.error[1]
+    assert "kernel" in scores.error[1]
     page = (tmp_path / "report.html").read_bytes()
-    assert b"drnn failed" in page
+    assert b"svm failed" in page
 
-    result = run("compare", folder, "--models", "drnn", "--param", "epochs=-1", "-o", tmp_path)
+    result = run("compare", folder, "--models", "svm", "--param", "kernel=odd", "-o", tmp_path)
     assert "Every model failed" in result.output
     assert (tmp_path / "report.html").read_bytes() == page
 

@@ -98,3 +98,12 @@ def test_a_new_version_or_a_damaged_file_is_fitted_again(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "__version__", "99")
     run(tmp_path)
     assert len(fits) == 2
+
+
+def test_details_are_kept_and_a_fault_in_them_spares_the_scores():
+    def inspect(model, cells, number):
+        return {"shares": np.array([len(cells) // number])}
+
+    first, second = run(None, inspect=inspect)["near"]
+    assert (first.details, second.details) == ({}, {"shares": [6]})
+    assert first.predicted.tolist() == list("aabb")
