@@ -94,7 +94,8 @@ def shifted(neuron, offset=(1234.567, -89.1, 0.3)):
 
 def rotation(seed=0):
     """A random rotation matrix."""
-    matrix = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))[0]
+    matrix, triangle = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))
+    matrix = matrix * np.sign(np.diag(triangle))  # without this, some directions are likelier
     return matrix * np.linalg.det(matrix)
 
 

@@ -50,6 +50,8 @@ class NetworkMethod(Method):
         None takes as many as give `updates` steps, but 15 at least and 150 at most.
     schedule
         "constant"; "cosine", after a short warm-up; or "step", times 0.3 every 50 epochs.
+    refresh_norms
+        Whether to measure the statistics of batch normalisation again after training.
     threads
         More are faster for a large network, but make the weights depend on their number.
     """
@@ -62,6 +64,7 @@ class NetworkMethod(Method):
     weight_decay: float = 0.0
     schedule: str = "constant"
     label_smoothing: float = 0.0
+    refresh_norms: bool = False
     threads: int = 1
 
     def __post_init__(self) -> None:

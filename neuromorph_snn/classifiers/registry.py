@@ -39,6 +39,7 @@ _TRAINING: dict[str, Any] = {
     "learning_rate": 8e-3,
     "weight_decay": 0.1,
     "label_smoothing": 0.1,
+    "refresh_norms": True,
 }
 _ON_NEURONS: dict[str, Any] = _TRAINING | {
     "sampling": "compartments",
@@ -83,6 +84,7 @@ _AUTO = [
     LearnerMethod(kind="kernel", **_WEIGHTED).but(kernel="laplacian", gamma=1.0, n_components=1500),
     LearnerMethod(kind="lda", **_WEIGHTED).but(solver="lsqr", shrinkage=0.5),
     _FOREST.but(features="robust"),
+    CloudNetworkMethod(kind="SPCNNet").but(**_SPCNNET, updates=400),
 ]
 
 MODELS = {

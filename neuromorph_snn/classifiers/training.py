@@ -2,8 +2,9 @@
 
 import math
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # torch's random generator and its number of threads belong to the whole process.
 _torch_lock = threading.RLock()
 _WARM_UP = 0.1
+_BATCHES_FOR_NORMS = 12
 
 
 @contextmanager
@@ -119,4 +121,15 @@ def train_network(
         if not math.isfinite(mean_loss):
             raise InputError(f"Training diverged in epoch {epoch + 1}: lower learning_rate.")
         history.append({"epoch": epoch + 1, "loss": mean_loss, "accuracy": accuracy})
+    if method.refresh_norms:
+        batches = (
+            rows for _ in count() for rows in _batches(rng.permutation(len(targets)), method)
+        )
+        _refresh_norms(network, (draw(rows, rng) for rows in islice(batches, _BATCHES_FOR_NORMS)))
     return history
+
+
+def _refresh_norms(network: nn.Module, batches: Iterable[np.ndarray]) -> None:
+    """Measure batch statistics with the final weights: running means lag after a short training."""
+    device = next(network.parameters()).device
+    torch.optim.swa_utils.update_bn(map(torch.from_numpy, batches), network, device)

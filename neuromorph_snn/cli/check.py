@@ -9,7 +9,7 @@ import click
 
 from neuromorph_snn import InputError
 from neuromorph_snn.cli import options
-from neuromorph_snn.output import write_csv
+from neuromorph_snn.output import check_writable, write_csv
 
 HEADER = ("file", "status", "n_nodes", "n_roots", "cable_length", "message")
 _LINE = "{:<9}{:>10}{:>7}{:>15}  {}"
@@ -62,7 +62,7 @@ def command(paths: tuple[Path, ...], output: Path | None, **reading: Any) -> Non
     label = "Checking" if output else None
     rows = _make_rows(map_files(_inspect, paths, label=label, **reading), counts)
     if output:
-        write_csv(output, HEADER, rows)
+        write_csv(check_writable(output, inputs=paths), HEADER, rows)
     else:
         _print_rows(rows)
     summary = ", ".join(f"{counts[status]:,} {status}" for status in ("ok", "repaired", "refused"))

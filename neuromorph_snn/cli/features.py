@@ -10,7 +10,7 @@ import click
 
 from neuromorph_snn import InputError
 from neuromorph_snn.cli import options
-from neuromorph_snn.output import write_csv
+from neuromorph_snn.output import check_writable, write_csv
 
 _NOTES_SHOWN = 5
 
@@ -71,6 +71,7 @@ def command(
     from neuromorph_snn.datasets import map_files
     from neuromorph_snn.representations.morphometrics import columns_for, feature_names
 
+    check_writable(output, inputs=paths)
     columns, names = columns_for(frame, kind), feature_names()
     work = partial(_measure, parts=parts, columns=columns)
     counts: Counter[str] = Counter()
