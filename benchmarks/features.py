@@ -1,30 +1,26 @@
-"""Speed and memory of the features: against L-Measure and NeuroM, on huge cells, on many files.
+"""Speed and memory of the features: against L-Measure and NeuroM, and on many files.
 
 Needs pylmeasure, which holds the L-Measure program, and psutil. Run on Linux:
 
-    python benchmarks/features.py [peers] [cells] [files]
+    python benchmarks/features.py [peers] [files]
 """
 
 import logging
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib.util import find_spec
 from itertools import cycle, islice
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import psutil
+from commands import run_command
 from shared_data import SHARED, best_time, collections, print_table
 
-from neuromorph_snn.morphology import Neuron, make_arbor, read_neuron, tree
+from neuromorph_snn.morphology import make_arbor, read_neuron
 from neuromorph_snn.representations.morphometrics import measure
 
 # What a user would ask of NeuroM for the cell and each compartment, besides a Sholl profile.
@@ -86,43 +82,6 @@ def compare_with_peers(folder):
         yield kind, len(paths), *speeds, f"{other / own:.0f}x"
 
 
-def time_large_cell(n_nodes, forking):
-    rng, rows = np.random.default_rng(0), np.arange(n_nodes)
-    forks = rng.random(n_nodes) < forking
-    parent = np.where(forks & (rows > 1), 1 + rng.random(n_nodes) * (rows - 1), rows - 1).astype(
-        int
-    )
-    xyz = np.column_stack([tree.sum_down(parent, rng.normal(size=n_nodes)) for _ in range(3)])
-    neuron = Neuron(xyz, rng.uniform(0.2, 1, n_nodes), np.where(rows, 3, 1), parent)
-    del rows, forks, parent, xyz
-    ours([next((collections() / "nmo_5class" / "swc").iterdir())], "all")
-    seconds = best_time(lambda: measure(make_arbor(neuron)), 1)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
-def measure_large_cells(_):
-    for n_nodes, forking in ((500_000, 0.05), (5_000_000, 0.05), (1_000_000, 0)):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            seconds, peak = fresh.submit(time_large_cell, n_nodes, forking).result()
-        yield "tree" if forking else "chain", f"{n_nodes:,}", f"{seconds:.2f}", f"{peak:.2f}"
-
-
-def run_command(*words):
-    """Seconds, and the peak of the memory in GB of the command and its workers together."""
-    start, peak = time.perf_counter(), 0
-    call = [sys.executable, "-m", "neuromorph_snn.cli", *map(str, words)]
-    process = psutil.Popen(call, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.1)
-    assert process.returncode == 0
-    return time.perf_counter() - start, peak / 1e9
-
-
 def stream_files(folder):
     sources = [Path(shutil.copy(p, folder)) for p in (collections() / "nmo_5class/swc").iterdir()]
     for count in (2_000, 20_000):
@@ -139,7 +98,6 @@ TABLES = {
         ("Kind, from file, one core", "Files", "Nodes a second", "Peer", "Its nodes", "Ratio"),
         compare_with_peers,
     ),
-    "cells": (("All features of a", "Nodes", "Seconds", "Peak GB"), measure_large_cells),
     "files": (("`features --kind`", "Files", "Seconds", "Peak GB"), stream_files),
 }
 

@@ -142,7 +142,7 @@ class NeuronClassifier(ClassifierMixin, BaseEstimator):
         if y is None and hasattr(X, "labels"):
             y, groups = X.labels, X.groups
         for name in FITTED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         given = list_cells(X)
         classes, codes = encode_labels(y, groups, len(given))
         cells = self._describe(given)

@@ -41,7 +41,7 @@ def _hold_out(examples: Examples, blocks: np.ndarray) -> list[tuple[np.ndarray, 
 
 
 def _run(methods: Sequence[Method], examples: Examples, splits: list, split: int | None) -> list:
-    """The members fitted to all cells, or each one's scores for the cells that a split holds out."""
+    """The members fitted to all cells, or their scores for the cells that a split holds out."""
     with threadpool_limits(1, "blas"):  # more threads would round differently
         if split is None:
             return [method.fit(examples) for method in methods]

@@ -100,12 +100,15 @@ class Method(ABC):
     def fit(self, examples: Examples) -> Member:
         """Learn from the examples."""
 
+    def _own_settings(self) -> list[str]:
+        return [own.name for own in fields(self)[len(fields(Method)) :]]
+
     def settings(self) -> dict[str, Any]:
         """Every setting and its value."""
-        own = {f.name: getattr(self, f.name) for f in fields(self)[len(fields(Method)) :]}
+        own = {name: getattr(self, name) for name in self._own_settings()}
         return self.default_options() | dict(self.options) | own
 
     def but(self, **settings: Any) -> Self:
         """A copy with other settings."""
-        own = {f.name: settings.pop(f.name) for f in fields(self)[2:] if f.name in settings}
+        own = {name: settings.pop(name) for name in self._own_settings() if name in settings}
         return replace(self, options={**self.options, **settings}, **own)

@@ -144,7 +144,7 @@ def _read(archive: zipfile.ZipFile) -> NeuronClassifier:
         return STORED_TYPES[kind](**{key: decode(item) for key, item in content.items()})
 
     model, state = NeuronClassifier(**decode(manifest["settings"])), decode(manifest["state"])
-    vars(model).update({name: state[name] for name in FITTED})
+    model.__dict__.update({name: state[name] for name in FITTED})
     return model
 
 

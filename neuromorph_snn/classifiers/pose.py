@@ -49,7 +49,7 @@ def _leanings(clouds: np.ndarray) -> np.ndarray:
 
 
 def choose_frame(cells: Sequence[Description], codes: np.ndarray) -> str:
-    """ "oriented" if cells of a class stretch or lean in like directions, else "any"."""
+    """The frame "oriented" if cells of a class stretch or lean in like directions, else "any"."""
     step = -(-len(cells) // _MOST_CELLS)
     clouds, codes = _pose_clouds(cells[::step]), codes[::step]
     stretch = clouds[..., :3].transpose(0, 2, 1) @ clouds[..., :3]

@@ -53,7 +53,7 @@ _ON_NEURONS: dict[str, Any] = _TRAINING | {
 }
 _SPCNNET = _ON_NEURONS | {"time_steps": 2, "widths": (64, 128), "pool": "rate", "tnet_widths": None}
 _SPT = _ON_NEURONS | {
-    "updates": 400,
+    "updates": 300,
     "time_steps": 2,
     "points_per_step": 48,
     "widths": (32, 64),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,12 @@ HEADER = ("file", "status", "n_nodes", "n_roots", "cable_length", "message")
 _LINE = "{:<9}{:>10}{:>7}{:>15}  {}"
 
 
-def _inspect(neuron: Any) -> tuple[int, int, float, list[str]]:
+def _inspect(parts: str, neuron: Any) -> tuple[int, int, float, list[str]]:
     from neuromorph_snn.morphology import make_arbor
 
     warnings = []
     try:
-        make_arbor(neuron)
+        make_arbor(neuron, parts)
     except InputError as error:
         warnings.append(str(error).removeprefix(f"{neuron.name}: ").rstrip("."))
     return neuron.n_nodes, neuron.n_roots, round(neuron.cable_length, 3), warnings
@@ -45,8 +46,9 @@ def _print_rows(rows: Iterable[tuple]) -> None:
 @click.command()
 @options.paths
 @options.output("Write the table to this CSV file.  [default: print it]", default=None)
+@options.parts
 @options.reading
-def command(paths: tuple[Path, ...], output: Path | None, **reading: Any) -> None:
+def command(paths: tuple[Path, ...], output: Path | None, parts: str, **reading: Any) -> None:
     """Say for each file whether it is ok, repaired or refused, and why.
 
     PATH is a file, a folder or a zip or tar archive. No file is changed. The exit status is 1
@@ -60,7 +62,7 @@ def command(paths: tuple[Path, ...], output: Path | None, **reading: Any) -> Non
 
     counts: Counter[str] = Counter()
     label = "Checking" if output else None
-    rows = _make_rows(map_files(_inspect, paths, label=label, **reading), counts)
+    rows = _make_rows(map_files(partial(_inspect, parts), paths, label=label, **reading), counts)
     if output:
         write_csv(check_writable(output, inputs=paths), HEADER, rows)
     else:

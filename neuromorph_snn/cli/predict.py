@@ -79,6 +79,7 @@ def _write_page(page: Path, pairs: list[tuple], training: Path, model: Any, read
 @options.output("The CSV file to write.")
 @click.option("--page", type=click.Path(path_type=Path), help="Also draw the cells on this page.")
 @click.option("--training", type=options.EXISTING, help="The PATH given to train; for --page.")
+@options.parts
 @options.reading
 @options.device
 @click.pass_context
@@ -89,13 +90,14 @@ def command(
     output: Path,
     page: Path | None,
     training: Path | None,
+    parts: str,
     device: str,
     **reading: Any,
 ) -> None:
     """Label the cells in each PATH, and flag those that are unlike the training cells.
 
-    The model remembers --parts, --frame and --scale; give --scale if the new files have other
-    units. A bad file gets a row that says why, and makes the exit status 1.
+    The model remembers --scale and --parts: give them only if the new files have other units or
+    further parts. A bad file gets a row that says why, and makes the exit status 1.
 
     \b
     Example:
@@ -111,7 +113,10 @@ def command(
         check_writable(path, inputs=[model_file, *paths])
     model = load_model(model_file)
     model.n_jobs, model.device = reading["jobs"], device
-    if context.get_parameter_source("scale") is click.core.ParameterSource.DEFAULT:
+    source, default = context.get_parameter_source, click.core.ParameterSource.DEFAULT
+    if source("parts") is not default:
+        model.parts = parts
+    if source("scale") is default:
         reading["scale"] = model.scale
         if model.scale != 1:
             click.echo(f"Reading with --scale {model.scale}, as in training.", err=True)

@@ -24,7 +24,7 @@ def test_models_learn_under_cross_val_score(name):
 def test_settings_can_be_searched():
     search = GridSearchCV(nms.make_classifier("svm", calibrate=False), {"C": [0.5, 2.0]}, cv=2)
     best = search.fit(CELLS, SIZES).best_estimator_
-    assert best.members_[0].fitted.C == search.best_params_["C"]
+    assert search.best_params_["C"] == best.members_[0].fitted.C
 
 
 def test_the_paper_preset_is_the_published_table():

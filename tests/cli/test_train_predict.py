@@ -89,6 +89,13 @@ def test_the_scale_of_training_is_remembered_and_can_be_replaced(run, tmp_path):
     assert set(tables[3].novel) == {"true"}
 
 
+def test_a_cell_without_the_wanted_part_is_named(trained, run, tmp_path):
+    (cell := tmp_path / "dendrite.swc").write_text("1 1 0 0 0 1 -1\n2 3 0 9 0 1 1\n")
+    run("predict", trained / "model", cell, "--parts", "axon", "-o", tmp_path / "out.csv")
+    assert "has no axon" in read(tmp_path / "out.csv").message["dendrite.swc"]
+    assert "has no axon" in run("check", cell, "--parts", "axon").output
+
+
 def test_train_lists_every_bad_file_or_skips_them(trained, run, tmp_path):
     shutil.copytree(trained / "cells", tmp_path / "cells")
     for name in "one.swc", "two.swc":
