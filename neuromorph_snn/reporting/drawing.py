@@ -125,8 +125,8 @@ def plot_neurons(
     cells = [cell if isinstance(cell, Description) else Describer()(cell) for cell in cells]
     columns = max(1, min(len(cells), _COLUMNS))
     rows = max(1, -(-len(cells) // columns))
-    ax = prepare_axes(ax, 1.7 * columns, 2.1 * rows)
-    pitch, view = np.array([1.25, -1.55]) * SIDE, choose_view(cells)
+    ax = prepare_axes(ax, 1.7 * columns, 2.25 * rows)
+    pitch, view = np.array([1.25, -1.65]) * SIDE, choose_view(cells)
     for number, cell in enumerate(cells):
         drawing = draw_cell(cell, view, explanations[number] if explanations else None)
         left, bottom = corner = pitch * divmod(number, columns)[::-1]
@@ -145,7 +145,7 @@ def plot_neurons(
         ax.text(left + drawing.bar + 10, bottom - 22, drawing.bar_text, va="center", **style)
     margin = 0.125 * SIDE
     ax.set_xlim(-margin, columns * pitch[0] - margin)
-    ax.set_ylim(rows * pitch[1] + 1.35 * SIDE, 1.35 * SIDE)
+    ax.set_ylim(rows * pitch[1] + 1.42 * SIDE, 1.42 * SIDE)
     ax.set_aspect("equal")
     ax.set_axis_off()
     return ax

@@ -54,7 +54,7 @@ def plot_queue(activity: Any, points: Any = None, cell: int = 0, ax: Canvas = No
     colours, steps = ("#e3e7eb", BLUE, RED), range(1, len(queue) + 1)
     ax = prepare_axes(ax, 8.5, 3)
     if points is None:
-        by_entry = state[:, np.lexsort(-state[::-1])]
+        by_entry = state[:, list(dict.fromkeys([*queue.ravel(), *range(held.shape[1])]))]
         shades: dict = {"cmap": ListedColormap(colours), "vmin": 0, "vmax": 2}
         ax.imshow(by_entry, aspect="auto", interpolation="nearest", **shades)
         ax.set_yticks(range(len(queue)), map(str, steps))

@@ -126,6 +126,7 @@ def test_new_cells_are_drawn_beside_their_nearest(comparison, open_page, tmp_pat
         names = article.locator("small").all_text_contents()
         assert names == [new[row].name, *assessment.similar.iloc[row]]
     assert page.evaluate("document.querySelector('use').getBBox().width") > 100
+    assert page.evaluate("getComputedStyle(document.querySelector('defs path')).fill") == "none"
     assert "File not found" in page.text_content("article")
 
     monkeypatch.setattr(pages, "_SIMILAR_CELLS_SHOWN", 1)

@@ -65,7 +65,7 @@ def test_the_queue_and_the_gates_are_drawn_as_recorded(points):
     activity = record_activity(network, points)
     state = reporting.plot_queue(activity, ax=Figure()).images[0].get_array()
     assert (state == 2).sum(1).tolist() == [34, 10, 10, 10]
-    assert (state > 0).sum(1).tolist() == [34] * 4
+    assert state[1].tolist() == [0] * 10 + [1] * 24 + [2] * 10 + [0] * 20
     assert len(reporting.plot_queue(activity, points, ax=Figure()).collections) == 4
     bars = reporting.plot_neuron_choices(activity, ax=Figure()).containers
     first = next(iter(activity.gates.values()))[0].sum(0)
