@@ -1,6 +1,7 @@
 """Spreading work over cores or a Dask cluster, and showing its progress."""
 
 import logging
+import multiprocessing
 import os
 import pickle
 import signal
@@ -121,7 +122,9 @@ def run_tasks(
         if client := _dask_client():
             _run_on_dask(function, items, report, client)
         else:
-            _run_here(function, items, report, min(_count_workers(jobs), len(items)))
+            # A worker of multiprocessing.Pool may not start processes of its own.
+            workers = 1 if multiprocessing.current_process().daemon else _count_workers(jobs)
+            _run_here(function, items, report, min(workers, len(items)))
 
 
 def _run_here(function: Callable, items: Sequence, report: Callable, workers: int) -> None:

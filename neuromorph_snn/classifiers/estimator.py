@@ -17,7 +17,12 @@ from neuromorph_snn.classifiers.inputs import describe_all, encode_labels, is_po
 from neuromorph_snn.classifiers.method import Examples, Method
 from neuromorph_snn.classifiers.novelty import Reference
 from neuromorph_snn.classifiers.pose import Pose, choose_frame, subsets
-from neuromorph_snn.classifiers.registry import find_methods, has_ability, list_settings
+from neuromorph_snn.classifiers.registry import (
+    find_methods,
+    has_ability,
+    is_published,
+    list_settings,
+)
 from neuromorph_snn.errors import InputError
 from neuromorph_snn.morphology import PARTS, Scale
 from neuromorph_snn.representations.description import Describer, Description
@@ -150,11 +155,14 @@ class NeuronClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("Give either neurons or bare points, not both.")
         if (bare := kinds.pop()) and self.frame not in (None, "oriented"):
             raise InputError(f"The frame {self.frame} needs neurons, not bare points.")
-        frame = self.frame or ("oriented" if bare or self.preset else choose_frame(cells, codes))
-        if self.verbose and not (self.frame or bare or self.preset):
-            logger.info("Frame %s: %s.", frame, _FRAME_WORDS[frame])
+        published = is_published(self.name, self.preset)
+        frame = self.frame or "oriented"
+        if not (self.frame or bare or published):
+            frame = choose_frame(cells, codes)
+            if self.verbose:
+                logger.info("Frame %s: %s.", frame, _FRAME_WORDS[frame])
         pose = Pose.fit(cells, codes) if frame == "oriented" and not bare else None
-        free_axes = pose.free_axes if pose and not self.preset else []
+        free_axes = pose.free_axes if pose and not published else []
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
         label = "Training" if self.verbose else None
@@ -193,7 +201,7 @@ class NeuronClassifier(ClassifierMixin, BaseEstimator):
 
     def _probabilities(self, cells: Sequence[Description]) -> np.ndarray:
         """Average over the mirror images along which a cell has no clear right way round."""
-        pose = None if self.preset else self.pose_
+        pose = None if is_published(self.name, self.preset) else self.pose_
         ways = [subsets(pose.judge(cell)[0] if pose else []) for cell in cells]
         images = [
             cell.mirrored(axes) for cell, own in zip(cells, ways, strict=True) for axes in own

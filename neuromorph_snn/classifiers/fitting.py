@@ -13,6 +13,7 @@ from neuromorph_snn.classifiers.splitting import join_groups, make_folds
 from neuromorph_snn.parallel import run_tasks
 
 _FOLDS = 5
+_CELLS_TO_CALIBRATE = 35
 
 
 def find_blocks(codes: np.ndarray, groups: Any, fingerprints: Sequence[str]) -> np.ndarray:
@@ -60,7 +61,9 @@ def fit_members(
     """Fit each method to all cells and, side by side with that, to all but each fold."""
     splits = _hold_out(examples, blocks)
     if len(methods) == 1:
-        splits = splits[: methods[0].calibration_folds if calibrate else 0]
+        # One fold of a small collection is too few cells to say what 90% means.
+        least = min(3, -(-_FOLDS * _CELLS_TO_CALIBRATE // len(examples.codes)))
+        splits = splits[: max(methods[0].calibration_folds, least) if calibrate else 0]
     tasks = [None, *range(len(splits))]
     results: dict[int | None, list] = {}
     work = partial(_run, methods, examples, splits)

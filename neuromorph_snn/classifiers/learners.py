@@ -169,6 +169,10 @@ class LearnerMethod(Method):
     weighted: bool = False
     mirrored: bool = False
 
+    @property
+    def calibration_folds(self) -> int:
+        return 2 if self.kind == "forest" else 5
+
     def default_options(self) -> dict[str, Any]:
         options = LEARNERS[self.kind]().get_params()
         return {name: options[name] for name in options if name not in _SET_BY_US}

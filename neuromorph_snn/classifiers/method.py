@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -84,8 +84,10 @@ class Method(ABC):
     kind: str
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    #: How many of the five held-out folds are worth their time when calibrating it alone.
-    calibration_folds: ClassVar[int] = 5
+    @property
+    @abstractmethod
+    def calibration_folds(self) -> int:
+        """How many of the five held-out folds are worth their time when calibrating it alone."""
 
     @property
     def clouds(self) -> frozenset[CloudKey]:

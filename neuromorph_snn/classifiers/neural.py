@@ -4,7 +4,7 @@ import inspect
 from abc import abstractmethod
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -126,7 +126,9 @@ class FeatureNetworkMethod(NetworkMethod):
 
     log_scale: bool = True
 
-    calibration_folds: ClassVar[int] = 3
+    @property
+    def calibration_folds(self) -> int:
+        return 3
 
     def _prepare(self, examples: Examples) -> tuple[FeatureFeed, np.ndarray, None]:
         features, columns = stack_features(examples.cells), examples.columns("lmeasure")
@@ -156,7 +158,9 @@ class CloudNetworkMethod(NetworkMethod):
     distillation: float = 0.0
     votes: int = 1
 
-    calibration_folds: ClassVar[int] = 1
+    @property
+    def calibration_folds(self) -> int:
+        return 1
 
     @property
     def clouds(self) -> frozenset[CloudKey]:

@@ -74,6 +74,8 @@ class Reference:
             leverage = white[blocks == block] @ white[blocks == block].T
             distances.extend(np.diag(np.linalg.inv(np.eye(len(leverage)) - leverage)) - 1)
         rank = min(int(np.ceil((1 - FALSE_ALARMS) * (len(rows) + 1))), len(rows))
+        # Too few cells do not reach that rank, and their spread runs low: allow for both.
+        allowance = max(1, 1 / (FALSE_ALARMS * len(rows)))
         sizes = np.nanpercentile(features[:, locate_features(_SIZES)], [1, 50, 99], axis=0)
         return cls(
             scaling,
@@ -81,7 +83,7 @@ class Reference:
             [cell.name for cell in cells],
             codes,
             np.nanmedian(features[:, scaling.columns], axis=0),
-            float(np.sort(distances)[rank - 1]),
+            float(np.sort(distances)[rank - 1] * allowance),
             dict(zip(_SIZES, sizes.T.tolist(), strict=True)),
         )
 

@@ -92,9 +92,9 @@ MODELS = {
     "spcnnet": _points("SPCNNet", _SPIKING, {}, **_SPCNNET),
     "spt": _points("SpikingPointTransformer", _SPIKING, _SPT_PAPER, **_SPT),
     "forest": Entry([_FOREST]),
-    "lr": _baseline("lr", {"max_iter": 2000}),
+    "lr": _baseline("lr", {"max_iter": 2000}, C=0.2),
     "svm": _baseline("svm", C=5.0),
-    "knn": _baseline("knn", weights="distance", p=1),
+    "knn": _baseline("knn", n_neighbors=9, weights="distance", p=1),
     "nb": _baseline("nb", var_smoothing=0.03),
     "dt": _baseline("dt", {"criterion": "entropy"}, min_samples_leaf=3),
     "drnn": _dense("residual"),
@@ -123,13 +123,18 @@ def has_ability(name: str, ability: str) -> bool:
     return name in MODELS and ability in MODELS[name].abilities
 
 
+def is_published(name: str, preset: str | None) -> bool:
+    """Whether the preset selects a published model. It does nothing to auto and forest."""
+    return bool(preset) and name in MODELS and MODELS[name].paper is not None
+
+
 def list_settings(methods: Sequence[Method]) -> dict[str, Any]:
     """A model's settings and their values. A mixture has none: it is what measured best."""
     return methods[0].settings() if len(methods) == 1 else {}
 
 
 def find_methods(name: str, preset: str | None, settings: Mapping[str, Any]) -> list[Method]:
-    """The methods behind a model's name. One that was never published is its own preset."""
+    """The methods behind a model's name."""
     if name not in MODELS:
         raise InputError(
             f"There is no model named {name!r}.{_suggest(name, MODEL_NAMES)} "

@@ -85,6 +85,11 @@ def test_other_units_and_a_missing_axon_are_flagged_with_their_measure(model):
     assert "axon_length, the cable length of the axon (µm), is 0 where" in table.message[1]
 
 
+def test_a_model_of_ten_cells_does_not_flag_their_like():
+    model = nms.make_classifier("lr", frame="any").fit(CELLS[:10], LABELS[:10])
+    assert model.assess(CELLS[10:]).novel.mean() <= 0.1
+
+
 def test_a_training_cell_is_most_similar_to_itself(model):
     assert [names[0] for names in model.assess(CELLS[:3]).similar] == ["cell0", "cell1", "cell2"]
     assert model.training_labels()["cell1"] == "tall"
