@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from neuromorph_snn.representations.description import CloudKey, Description
-from neuromorph_snn.representations.morphometrics import columns_for, feature_names
+from neuromorph_snn.representations.morphometrics import columns_for
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Examples:
         return replace(self, cells=cells, codes=self.codes[rows], label=None)
 
     def columns(self, kind: str) -> np.ndarray:
-        """The morphometrics of this kind that suit the frame."""
+        """The morphometrics of this kind that suit the frame. In an atlas the 43 gain position."""
         columns = columns_for(self.frame, kind)
         if kind == "lmeasure" and self.frame == "registered":
-            centre = [feature_names("all").index(f"centre_{axis}") for axis in "xyz"]
-            return np.concatenate([columns, centre])
+            position = np.setdiff1d(columns_for("registered"), columns_for("oriented"))
+            return np.concatenate([columns, position])
         return columns
 
 

@@ -43,7 +43,7 @@ def _print_rows(rows: Iterable[tuple]) -> None:
         click.echo(_LINE.format(status, *figures, click.format_filename(text)))
 
 
-@click.command()
+@click.command("check", short_help="Say whether each file is ok, repaired or refused.")
 @options.paths
 @options.output("Write the table to this CSV file.  [default: print it]", default=None)
 @options.parts

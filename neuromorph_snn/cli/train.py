@@ -11,7 +11,11 @@ from neuromorph_snn.output import check_writable
 
 @click.command("train", short_help="Learn from labelled cells and save a model.")
 @click.argument("path", type=options.EXISTING)
-@click.option("--model", default="auto", help="The model's name.  [default: auto]")
+@click.option(
+    "--model",
+    default="auto",
+    help="auto, spcnnet, spt, forest, lr, ...; an unknown name lists all.  [default: auto]",
+)
 @options.output("The model file to write.")
 @options.labelling
 @options.modelling
