@@ -1,5 +1,7 @@
 """The command line: thin commands over the library."""
 
+import atexit
+import gc
 import logging
 from importlib import import_module
 from typing import Any
@@ -25,6 +27,11 @@ class _Commands(click.Group):
         handler, level = logging.StreamHandler(), log.level
         log.addHandler(handler)
         log.setLevel(logging.INFO)
+        # torch and scikit-learn bring a million objects that live to the end. Searching them for
+        # garbage again and again, and once more at exit, would take a quarter of a short command.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -32,6 +39,7 @@ class _Commands(click.Group):
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from error
         finally:
+            gc.set_threshold(*thresholds)
             log.removeHandler(handler)
             log.setLevel(level)
 
