@@ -9,6 +9,7 @@ from neuromorph_snn.classifiers.augmentation import AUGMENTATIONS
 from neuromorph_snn.classifiers.method import Examples
 from neuromorph_snn.classifiers.pose import subsets
 from neuromorph_snn.classifiers.scaling import Scaling, centre_and_spread, stack_features
+from neuromorph_snn.classifiers.splitting import at_most
 from neuromorph_snn.classifiers.stored import stored
 from neuromorph_snn.errors import InputError
 from neuromorph_snn.representations.clouds import (
@@ -82,7 +83,7 @@ class CloudFeed:
         """Learn the scale of each channel from the training cells."""
         feed = cls(sampling, n_points, examples.frame, examples.seed)
         if sampling == "compartments":
-            some = examples.cells[:: -(-len(examples.cells) // _CELLS_FOR_STATISTICS)]
+            some = examples.cells[at_most(_CELLS_FOR_STATISTICS, examples.cells)]
             points = np.vstack([with_derived_channels(feed._pool(cell)[::8]) for cell in some])
             feed.centre = centre_and_spread(points)[0]
             spread = np.nan_to_num(points - feed.centre).std(axis=0)

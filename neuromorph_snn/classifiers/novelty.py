@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from neuromorph_snn.classifiers.scaling import Scaling, locate_features, stack_features
+from neuromorph_snn.classifiers.splitting import at_most
 from neuromorph_snn.classifiers.stored import stored
 from neuromorph_snn.representations.description import Description
 from neuromorph_snn.representations.morphometrics import columns_for, describe_feature
@@ -30,7 +31,7 @@ def _whitening(table: np.ndarray) -> np.ndarray:
 
 
 def _thinned(rows: np.ndarray) -> np.ndarray:
-    return rows[:: -(-len(rows) // _MOST_CELLS)]
+    return rows[at_most(_MOST_CELLS, rows)]
 
 
 @stored

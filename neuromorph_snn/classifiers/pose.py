@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from neuromorph_snn.classifiers.scaling import Scaling, stack_features
+from neuromorph_snn.classifiers.splitting import at_most
 from neuromorph_snn.classifiers.stored import stored
 from neuromorph_snn.representations.clouds import COMPARTMENT_CHANNELS
 from neuromorph_snn.representations.description import POSE_CLOUD, Description
@@ -50,8 +51,8 @@ def _leanings(clouds: np.ndarray) -> np.ndarray:
 
 def choose_frame(cells: Sequence[Description], codes: np.ndarray) -> str:
     """The frame "oriented" if cells of a class stretch or lean in like directions, else "any"."""
-    step = -(-len(cells) // _MOST_CELLS)
-    clouds, codes = _pose_clouds(cells[::step]), codes[::step]
+    some = at_most(_MOST_CELLS, cells)
+    clouds, codes = _pose_clouds(cells[some]), codes[some]
     stretch = clouds[..., :3].transpose(0, 2, 1) @ clouds[..., :3]
     stretch = stretch / np.einsum("nii->n", stretch)[:, None, None] - np.eye(3) / 3
     shared = max(_agreement(stretch, codes), _agreement(_leanings(clouds), codes))
@@ -103,8 +104,8 @@ class Pose:
     @classmethod
     def fit(cls, cells: Sequence[Description], codes: np.ndarray) -> Self:
         """Judge each axis from the training cells."""
-        step = -(-len(cells) // _MOST_CELLS)
-        cells, codes = cells[::step], codes[::step]
+        some = at_most(_MOST_CELLS, cells)
+        cells, codes = cells[some], codes[some]
         features, leanings = stack_features(cells), _leanings(_pose_clouds(cells))
         scaling = Scaling.fit(features, columns_for("any", "robust"))
         pose = cls(scaling, scaling(features), [], [])

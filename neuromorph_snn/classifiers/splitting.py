@@ -1,6 +1,6 @@
 """Stratified folds that never part a group, or two copies of one geometry."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 Column = Sequence[Any] | np.ndarray
+
+
+def at_most(count: int, items: Sized) -> slice:
+    """A slice that takes no more than `count` of the items, at even steps."""
+    return slice(None, None, -(-len(items) // count))
 
 
 def join_groups(n_cells: int, *columns: Column | None) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from neuromorph_snn.classifiers import describer_for, make_classifier
-from neuromorph_snn.classifiers.splitting import join_groups, make_folds
+from neuromorph_snn.classifiers.splitting import at_most, join_groups, make_folds
 from neuromorph_snn.datasets import Collection, load_collection
 from neuromorph_snn.errors import InputError
 from neuromorph_snn.evaluation.comparison import Comparison, Probe
@@ -150,7 +150,7 @@ def _inspect(model: Any, cells: list, split: int) -> dict[str, Any]:
     if split > 0:
         return details
     if hasattr(model, "energy"):
-        energy = model.energy(cells[:: -(-len(cells) // _CELLS_FOR_ENERGY)])
+        energy = model.energy(cells[at_most(_CELLS_FOR_ENERGY, cells)])
         totals = ("multiply_accumulates", "millijoules", "twin_millijoules", "dearer")
         if energy.firing_rates:
             details["energy"] = asdict(energy) | {name: getattr(energy, name) for name in totals}

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from neuromorph_snn.networks.base import PointNetwork
-from neuromorph_snn.spiking import LIF, Linear, SpikingNeuron, make_layers
+from neuromorph_snn.networks.base import PointNetwork, make_head
+from neuromorph_snn.spiking import LIF, SpikingNeuron
 from neuromorph_snn.spiking.energy import make_twin
 
 
@@ -36,10 +36,7 @@ class Informed(PointNetwork):
         widths = [pooled.in_features + cell_channels, *head_widths]
         self.body, self.norm = body, nn.BatchNorm1d(pooled.in_features)
         self.head = nn.Sequential(
-            nn.Dropout(dropout),
-            *make_layers(widths, LIF if spiking else nn.ReLU),
-            nn.Dropout(dropout),
-            Linear(widths[-1], n_classes),
+            nn.Dropout(dropout), *make_head(widths, LIF if spiking else nn.ReLU, dropout, n_classes)
         )
 
     def pool(self, points: Tensor) -> Tensor:

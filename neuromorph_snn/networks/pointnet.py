@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from neuromorph_snn.errors import InputError
-from neuromorph_snn.networks.base import PointNetwork, check_sizes
+from neuromorph_snn.networks.base import PointNetwork, check_sizes, make_head
 from neuromorph_snn.networks.tnet import TNet
 from neuromorph_snn.spiking.context import report
-from neuromorph_snn.spiking.layers import Activation, Layer, Linear, make_layers
+from neuromorph_snn.spiking.layers import Activation, Layer, make_layers
 from neuromorph_snn.spiking.neurons import LIF
 
 
@@ -62,9 +62,7 @@ class PointNet(PointNetwork):
         self.narrow = nn.Sequential(*make_layers(widths[:-1], activation))
         self.wide = Layer(widths[-2], widths[-1])
         head = [widths[-1], *head_widths]
-        self.head = nn.Sequential(
-            *make_layers(head, activation), nn.Dropout(dropout), Linear(head[-1], n_classes)
-        )
+        self.head = nn.Sequential(*make_head(head, activation, dropout, n_classes))
 
     def _activation(self) -> Activation:
         return nn.ReLU
